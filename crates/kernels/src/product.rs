@@ -1,0 +1,213 @@
+//! Products of a block of rows with a vector or a narrow matrix.
+//!
+//! A pass calls [`Matrix::multiply`] and then [`Matrix::add_transposed`] on a block small enough
+//! to stay in cache, so the matrix is read from memory once.
+
+use std::ops::Range;
+
+use logitlab_linalg::{View, add_product};
+use pulp::{Arch, Simd};
+
+use crate::lanes::prefetch;
+use crate::{Matrix, Storage};
+
+/// Dense rows handled together, so that each load of the vector serves several.
+const BAND: usize = 4;
+
+impl Matrix<'_> {
+    fn dense_block(&self, rows: &Range<usize>) -> Option<&[f64]> {
+        let width = self.n_columns();
+        match self.storage() {
+            Storage::Dense(values) if width > 0 => {
+                Some(&values[rows.start * width..rows.end * width])
+            }
+            _ => None,
+        }
+    }
+
+    /// `out = X·W` for the rows `X` in `rows`. `W` and `out` are row-major with `n_outputs` columns.
+    pub fn multiply(&self, rows: Range<usize>, weights: &[f64], n_outputs: usize, out: &mut [f64]) {
+        assert_eq!(out.len(), rows.len() * n_outputs);
+        let width = self.n_columns();
+        let weights = &weights[..width * n_outputs];
+        match self.dense_block(&rows) {
+            Some(block) if n_outputs == 1 => multiply_dense(block, weights, out),
+            Some(block) if rows.len() >= BAND => {
+                out.fill(0.0);
+                add_product(out, View::new(block, width), View::new(weights, n_outputs));
+            }
+            _ => multiply_rows(self, rows, weights, n_outputs, out),
+        }
+    }
+
+    /// `target += Xᵀ·C` for the rows `X` in `rows`. The factors `C` and `target` are row-major
+    /// with `n_outputs` columns.
+    pub fn add_transposed(
+        &self,
+        rows: Range<usize>,
+        factors: &[f64],
+        n_outputs: usize,
+        target: &mut [f64],
+    ) {
+        assert_eq!(factors.len(), rows.len() * n_outputs);
+        let width = self.n_columns();
+        let target = &mut target[..width * n_outputs];
+        match self.dense_block(&rows) {
+            Some(block) if n_outputs == 1 => add_transposed_dense(block, factors, target),
+            Some(block) if rows.len() >= BAND => {
+                let block = View::new(block, width).transposed();
+                add_product(target, block, View::new(factors, n_outputs));
+            }
+            _ => add_transposed_rows(self, rows, factors, n_outputs, target),
+        }
+    }
+
+    /// As [`Self::add_transposed`], with each entry of the matrix squared.
+    pub fn add_squares_transposed(
+        &self,
+        rows: Range<usize>,
+        factors: &[f64],
+        n_outputs: usize,
+        target: &mut [f64],
+    ) {
+        add_squares(self, rows, factors, n_outputs, target);
+    }
+}
+
+#[pulp::with_simd(multiply_rows = Arch::new())]
+#[inline(always)]
+fn multiply_rows_with<S: Simd>(
+    simd: S,
+    matrix: &Matrix<'_>,
+    rows: Range<usize>,
+    weights: &[f64],
+    n_outputs: usize,
+    out: &mut [f64],
+) {
+    if n_outputs == 1 {
+        for (row, out) in rows.zip(out) {
+            *out = matrix.row(row).dot(simd, weights);
+        }
+    } else {
+        for (row, out) in rows.zip(out.chunks_exact_mut(n_outputs)) {
+            matrix.row(row).dot_many(simd, weights, out);
+        }
+    }
+}
+
+#[pulp::with_simd(add_transposed_rows = Arch::new())]
+#[inline(always)]
+fn add_transposed_rows_with<S: Simd>(
+    simd: S,
+    matrix: &Matrix<'_>,
+    rows: Range<usize>,
+    factors: &[f64],
+    n_outputs: usize,
+    target: &mut [f64],
+) {
+    if n_outputs == 1 {
+        for (row, &factor) in rows.zip(factors) {
+            matrix.row(row).add_to(simd, factor, target);
+        }
+    } else {
+        for (row, factors) in rows.zip(factors.chunks_exact(n_outputs)) {
+            matrix.row(row).add_to_many(simd, factors, target);
+        }
+    }
+}
+
+#[pulp::with_simd(add_squares = Arch::new())]
+#[inline(always)]
+fn add_squares_with<S: Simd>(
+    _simd: S,
+    matrix: &Matrix<'_>,
+    rows: Range<usize>,
+    factors: &[f64],
+    n_outputs: usize,
+    target: &mut [f64],
+) {
+    for (row, factors) in rows.zip(factors.chunks_exact(n_outputs)) {
+        let row = matrix.row(row);
+        match factors {
+            [factor] => row.for_each(|column, value| target[column] += factor * value * value),
+            _ => row.for_each(|column, value| {
+                for (sum, factor) in target[column * n_outputs..].iter_mut().zip(factors) {
+                    *sum += factor * (value * value);
+                }
+            }),
+        }
+    }
+}
+
+/// The rows of a band, each as whole vectors and a tail.
+#[inline(always)]
+fn split_band<S: Simd>(band: &[f64], width: usize) -> [(&[S::f64s], &[f64]); BAND] {
+    let row = |index: usize| S::as_simd_f64s(&band[index * width..][..width]);
+    [row(0), row(1), row(2), row(3)]
+}
+
+#[pulp::with_simd(multiply_dense = Arch::new())]
+#[inline(always)]
+fn multiply_dense_with<S: Simd>(simd: S, block: &[f64], weights: &[f64], out: &mut [f64]) {
+    let width = weights.len();
+    let (body, tail) = S::as_simd_f64s(weights);
+    let (out_bands, out_rest) = out.as_chunks_mut::<BAND>();
+    let (bands, rest) = block.split_at(out_bands.len() * BAND * width);
+    for (band, out) in bands.chunks_exact(BAND * width).zip(out_bands) {
+        let rows = split_band::<S>(band, width);
+        let mut sums = [simd.splat_f64s(0.0); BAND];
+        for (at, &weights) in body.iter().enumerate() {
+            for row in 0..BAND {
+                sums[row] = simd.mul_add_e_f64s(rows[row].0[at], weights, sums[row]);
+            }
+        }
+        let mut totals = [0.0; BAND];
+        for row in 0..BAND {
+            totals[row] = simd.reduce_sum_f64s(sums[row]);
+        }
+        for (at, weight) in tail.iter().enumerate() {
+            for row in 0..BAND {
+                totals[row] += rows[row].1[at] * weight;
+            }
+        }
+        *out = totals;
+    }
+    for (row, out) in rest.chunks_exact(width).zip(out_rest) {
+        *out = crate::vector::dot_with(simd, row, weights);
+    }
+}
+
+#[pulp::with_simd(add_transposed_dense = Arch::new())]
+#[inline(always)]
+fn add_transposed_dense_with<S: Simd>(simd: S, block: &[f64], factors: &[f64], target: &mut [f64]) {
+    let width = target.len();
+    let (factor_bands, factor_rest) = factors.as_chunks::<BAND>();
+    let (bands, rest) = block.split_at(factor_bands.len() * BAND * width);
+    let (body, tail) = S::as_mut_simd_f64s(target);
+    for (band, factors) in bands.chunks_exact(BAND * width).zip(factor_bands) {
+        let rows = split_band::<S>(band, width);
+        let mut splats = [simd.splat_f64s(0.0); BAND];
+        for row in 0..BAND {
+            splats[row] = simd.splat_f64s(factors[row]);
+        }
+        // This block is in cache, so the memory bus is free to fetch the next one.
+        let mut ahead = band.as_ptr().wrapping_add(block.len());
+        for (at, sum) in body.iter_mut().enumerate() {
+            for line in 0..(BAND * S::F64_LANES).div_ceil(8) {
+                prefetch(ahead.wrapping_add(8 * line));
+            }
+            ahead = ahead.wrapping_add(BAND * S::F64_LANES);
+            for row in 0..BAND {
+                *sum = simd.mul_add_e_f64s(rows[row].0[at], splats[row], *sum);
+            }
+        }
+        for (at, sum) in tail.iter_mut().enumerate() {
+            for row in 0..BAND {
+                *sum += rows[row].1[at] * factors[row];
+            }
+        }
+    }
+    for (row, &factor) in rest.chunks_exact(width).zip(factor_rest) {
+        crate::vector::add_scaled_with(simd, target, factor, row);
+    }
+}

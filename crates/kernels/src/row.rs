@@ -1,0 +1,287 @@
+//! One row of a matrix, and the operations whose inner loop is a row.
+
+use pulp::{Scalar, Simd};
+
+use crate::lanes::{load, prefetch, store};
+use crate::vector::{add_scaled_with, dot_with};
+
+/// A borrowed row. Its columns are distinct and below its width, which [`crate::Matrix`] checks.
+#[derive(Debug, Clone, Copy)]
+pub struct Row<'a> {
+    width: usize,
+    entries: Entries<'a>,
+}
+
+#[derive(Debug, Clone, Copy)]
+enum Entries<'a> {
+    Dense(&'a [f64]),
+    Valued(&'a [u32], &'a [f64]),
+    Ones(&'a [u32]),
+}
+
+/// Expands `$body` once per storage, with `$entries` an iterator over `(column, value)`.
+/// A macro, because a closure that is not inlined loses the caller's instruction set.
+macro_rules! with_entries {
+    ($row:expr, |$entries:ident| $body:expr) => {
+        match $row.entries {
+            Entries::Dense(values) => {
+                let $entries = values.iter().copied().enumerate();
+                $body
+            }
+            Entries::Valued(columns, values) => {
+                let $entries = columns.iter().zip(values).map(|(&at, &value)| (at as usize, value));
+                $body
+            }
+            Entries::Ones(columns) => {
+                let $entries = columns.iter().map(|&at| (at as usize, 1.0));
+                $body
+            }
+        }
+    };
+}
+
+impl<'a> Row<'a> {
+    /// A row that stores every value.
+    #[inline(always)]
+    pub fn dense(values: &'a [f64]) -> Self {
+        Self { width: values.len(), entries: Entries::Dense(values) }
+    }
+
+    #[inline(always)]
+    pub(crate) fn sparse(width: usize, columns: &'a [u32], values: Option<&'a [f64]>) -> Self {
+        let entries = match values {
+            Some(values) => Entries::Valued(columns, values),
+            None => Entries::Ones(columns),
+        };
+        Self { width, entries }
+    }
+
+    /// The columns of the stored entries, or `None` if all are stored.
+    #[inline(always)]
+    pub fn columns(self) -> Option<&'a [u32]> {
+        match self.entries {
+            Entries::Dense(_) => None,
+            Entries::Valued(columns, _) | Entries::Ones(columns) => Some(columns),
+        }
+    }
+
+    /// The stored values, or `None` if all are 1.
+    #[inline(always)]
+    pub fn values(self) -> Option<&'a [f64]> {
+        match self.entries {
+            Entries::Dense(values) | Entries::Valued(_, values) => Some(values),
+            Entries::Ones(_) => None,
+        }
+    }
+
+    /// The number of stored entries.
+    #[inline(always)]
+    pub fn n_stored(self) -> usize {
+        self.columns().map_or(self.width, <[u32]>::len)
+    }
+
+    /// Calls `visit(column, value)` for each stored entry, in rising order of column.
+    #[inline(always)]
+    pub fn for_each(self, mut visit: impl FnMut(usize, f64)) {
+        with_entries!(self, |entries| for (column, value) in entries {
+            visit(column, value);
+        });
+    }
+
+    /// Asks for the row's own arrays, ahead of a visit in random order.
+    #[inline(always)]
+    pub fn prefetch(self) {
+        // Past a few lines the hardware's own prefetcher takes over.
+        const MOST_LINES: usize = 8;
+        for line in self.columns().unwrap_or_default().chunks(16).take(MOST_LINES) {
+            prefetch(line.as_ptr());
+        }
+        for line in self.values().unwrap_or_default().chunks(8).take(MOST_LINES) {
+            prefetch(line.as_ptr());
+        }
+    }
+
+    /// `Σ xⱼ²`.
+    #[inline(always)]
+    pub fn squared_norm<S: Simd>(self, simd: S) -> f64 {
+        match self.values() {
+            Some(values) => dot_with(simd, values, values),
+            None => self.n_stored() as f64,
+        }
+    }
+
+    /// `Σ xⱼ·weights[j]`. Weights past the row's width are ignored.
+    #[inline(always)]
+    pub fn dot<S: Simd>(self, simd: S, weights: &[f64]) -> f64 {
+        let weights = &weights[..self.width];
+        // SAFETY: only the row's columns are passed, and they are below its width.
+        let weight = |column: u32| unsafe { *weights.get_unchecked(column as usize) };
+        let mut sums = [0.0; 2];
+        match self.entries {
+            Entries::Dense(values) => return dot_with(simd, values, weights),
+            Entries::Valued(columns, values) => {
+                let (column_pairs, column_tail) = columns.as_chunks::<2>();
+                let (value_pairs, value_tail) = values.as_chunks::<2>();
+                for (columns, values) in column_pairs.iter().zip(value_pairs) {
+                    sums[0] += values[0] * weight(columns[0]);
+                    sums[1] += values[1] * weight(columns[1]);
+                }
+                if let ([column], [value]) = (column_tail, value_tail) {
+                    sums[0] += value * weight(*column);
+                }
+            }
+            Entries::Ones(columns) => {
+                let (pairs, tail) = columns.as_chunks::<2>();
+                for columns in pairs {
+                    sums[0] += weight(columns[0]);
+                    sums[1] += weight(columns[1]);
+                }
+                if let [column] = tail {
+                    sums[0] += weight(*column);
+                }
+            }
+        }
+        sums[0] + sums[1]
+    }
+
+    /// `target[j] += factor·xⱼ`.
+    #[inline(always)]
+    pub fn add_to<S: Simd>(self, simd: S, factor: f64, target: &mut [f64]) {
+        let target = &mut target[..self.width];
+        if let Entries::Dense(values) = self.entries {
+            return add_scaled_with(simd, target, factor, values);
+        }
+        with_entries!(self, |entries| for (column, value) in entries {
+            // SAFETY: a row's columns are below its width.
+            unsafe { *target.get_unchecked_mut(column) += factor * value };
+        });
+    }
+
+    /// `out[k] = Σ xⱼ·weights[j·n + k]`, where `n = out.len()`.
+    #[inline(always)]
+    pub fn dot_many<S: Simd>(self, simd: S, weights: &[f64], out: &mut [f64]) {
+        let n_outputs = out.len();
+        if n_outputs == 1 {
+            out[0] = self.dot(simd, weights);
+        } else {
+            let weights = &weights[..self.width * n_outputs];
+            for_each_tile(simd, n_outputs, Gather { row: self, weights, out });
+        }
+    }
+
+    /// `target[j·n + k] += factors[k]·xⱼ`, where `n = factors.len()`.
+    #[inline(always)]
+    pub fn add_to_many<S: Simd>(self, simd: S, factors: &[f64], target: &mut [f64]) {
+        if let [factor] = factors {
+            self.add_to(simd, *factor, target);
+        } else {
+            let target = &mut target[..self.width * factors.len()];
+            for_each_tile(simd, factors.len(), Scatter { row: self, factors, target });
+        }
+    }
+}
+
+/// Work on a row's outputs that keeps `N` vectors of them in registers.
+trait Tile {
+    /// Handles the outputs in the vectors that start at `starts`. Vectors may overlap.
+    ///
+    /// # Safety
+    /// Each vector must end at or before the number of outputs.
+    unsafe fn run<S: Simd, const N: usize>(&mut self, simd: S, starts: [usize; N]);
+}
+
+/// Covers `0..n_outputs` with tiles. The last vector overlaps its neighbour in the same tile
+/// instead of being masked, since masked stores are very slow on some processors.
+#[inline(always)]
+fn for_each_tile<S: Simd>(simd: S, n_outputs: usize, mut tile: impl Tile) {
+    if n_outputs >= S::F64_LANES {
+        cover(simd, n_outputs, &mut tile);
+    } else if n_outputs > 0 {
+        cover(Scalar, n_outputs, &mut tile);
+    }
+}
+
+#[inline(always)]
+fn cover<S: Simd>(simd: S, n_outputs: usize, tile: &mut impl Tile) {
+    let last = n_outputs - S::F64_LANES;
+    let mut first = 0;
+    while first < n_outputs {
+        let remaining = (n_outputs - first).div_ceil(S::F64_LANES);
+        // Never leave a lone vector, which would overlap a tile that is already done.
+        let size = if remaining == 7 { 4 } else { remaining.min(6) };
+        let start = |vector: usize| last.min(first + vector * S::F64_LANES);
+        // SAFETY: no start is past `last`, so each vector ends within the outputs.
+        unsafe {
+            match size {
+                1 => tile.run::<S, 1>(simd, std::array::from_fn(start)),
+                2 => tile.run::<S, 2>(simd, std::array::from_fn(start)),
+                3 => tile.run::<S, 3>(simd, std::array::from_fn(start)),
+                4 => tile.run::<S, 4>(simd, std::array::from_fn(start)),
+                5 => tile.run::<S, 5>(simd, std::array::from_fn(start)),
+                _ => tile.run::<S, 6>(simd, std::array::from_fn(start)),
+            }
+        }
+        first += size * S::F64_LANES;
+    }
+}
+
+/// `weights` holds `out.len()` values for each column of `row`.
+struct Gather<'a> {
+    row: Row<'a>,
+    weights: &'a [f64],
+    out: &'a mut [f64],
+}
+
+impl Tile for Gather<'_> {
+    #[inline(always)]
+    unsafe fn run<S: Simd, const N: usize>(&mut self, simd: S, starts: [usize; N]) {
+        let n_outputs = self.out.len();
+        let mut sums = [simd.splat_f64s(0.0); N];
+        with_entries!(self.row, |entries| for (column, value) in entries {
+            let value = simd.splat_f64s(value);
+            for at in 0..N {
+                // SAFETY: the column is below the width, and the vector ends within its outputs.
+                let weights = unsafe { load::<S>(self.weights, column * n_outputs + starts[at]) };
+                sums[at] = simd.mul_add_e_f64s(value, weights, sums[at]);
+            }
+        });
+        for at in 0..N {
+            // SAFETY: the vector ends within the outputs.
+            unsafe { store::<S>(self.out, starts[at], sums[at]) };
+        }
+    }
+}
+
+/// `target` holds `factors.len()` values for each column of `row`.
+struct Scatter<'a> {
+    row: Row<'a>,
+    factors: &'a [f64],
+    target: &'a mut [f64],
+}
+
+impl Tile for Scatter<'_> {
+    #[inline(always)]
+    unsafe fn run<S: Simd, const N: usize>(&mut self, simd: S, starts: [usize; N]) {
+        let n_outputs = self.factors.len();
+        let mut factors = [simd.splat_f64s(0.0); N];
+        for at in 0..N {
+            // SAFETY: the vector ends within the outputs.
+            factors[at] = unsafe { load::<S>(self.factors, starts[at]) };
+        }
+        with_entries!(self.row, |entries| for (column, value) in entries {
+            let (value, base) = (simd.splat_f64s(value), column * n_outputs);
+            // All loads come before all stores, so overlapping lanes get the same sum twice.
+            let mut sums = factors;
+            // SAFETY: the column is below the width, and each vector ends within its outputs.
+            unsafe {
+                for at in 0..N {
+                    let old = load::<S>(self.target, base + starts[at]);
+                    sums[at] = simd.mul_add_e_f64s(value, factors[at], old);
+                }
+                for at in 0..N {
+                    store::<S>(self.target, base + starts[at], sums[at]);
+                }
+            }
+        });
+    }
+}
