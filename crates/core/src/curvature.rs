@@ -1,0 +1,228 @@
+//! The Hessian of a [`crate::LocalProblem`]: `Σ sᵢ·Jᵢᵀ·(diag p − p·pᵀ)·Jᵢ / Σ sᵢ` plus L2, where
+//! `Jᵢ` maps parameters to event `i`'s scores.
+
+use std::ops::Range;
+
+use logitlab_kernels::{PairSums, n_pairs, pair_index, vector};
+
+use crate::design::add_to_intercepts;
+use crate::normaliser::{self, variance};
+use crate::{Curvature, CurvatureRows, Design, Expansion, Layout, Problem};
+
+impl Design<'_> {
+    /// The width and the outputs of the [`PairSums`] that form the Hessian.
+    fn pair_sums_shape(&self) -> (usize, usize) {
+        let width = self.features.n_columns() + usize::from(self.has_intercept);
+        match self.layout {
+            Layout::Logistic | Layout::Softmax { .. } => {
+                (width, n_pairs(self.layout.scores_per_row()))
+            }
+            Layout::Pairs(_) | Layout::Grouped { .. } => (self.n_parameters(), 1),
+        }
+    }
+
+    /// The cost of summing the Hessian, in the unit of [`Self::pass_cost`].
+    pub fn hessian_cost(&self) -> f64 {
+        const PROBED_EVENTS: usize = 256;
+        let (width, n_outputs) = self.pair_sums_shape();
+        let probes = (0..self.n_events()).step_by(self.n_events().div_ceil(PROBED_EVENTS).max(1));
+        let n_probes = probes.len();
+        let cost = |event: usize| {
+            let n_stored = self.features.n_stored_in(self.rows_of(event..event + 1));
+            match self.layout {
+                Layout::Logistic | Layout::Softmax { .. } => {
+                    let n_stored = if self.features.is_sparse() { n_stored + 1 } else { 8 * width };
+                    PairSums::row_cost(n_stored, width, n_outputs) + n_outputs as f64
+                }
+                Layout::Pairs(_) | Layout::Grouped { .. } => {
+                    let mut n_entries = 0;
+                    self.for_each_entry(event, |_, _, _| n_entries += 1);
+                    let row = PairSums::row_cost(n_entries.min(width), width, 1);
+                    row * self.scores_of(event..event + 1).len() as f64 + 8.0 * n_entries as f64
+                }
+            }
+        };
+        // A pass reads each entry twice, so its unit is two indexed multiply-adds.
+        0.5 * probes.map(cost).sum::<f64>() * self.n_events() as f64 / n_probes as f64
+    }
+
+    /// The cost of filling and factorising the Hessian once summed, in the same unit.
+    pub fn factorisation_cost(&self) -> f64 {
+        let order = self.n_parameters() as f64;
+        order * order * (2.0 + order / 60.0)
+    }
+}
+
+impl Expansion<'_> {
+    /// The residuals of some events.
+    pub fn residuals_of(&self, events: Range<usize>) -> &[f64] {
+        &self.residuals[self.problem.data.design.scores_of(events)]
+    }
+
+    /// Writes `sᵢ·(diag p − p·pᵀ)` as a packed triangle.
+    fn covariance(&self, event: usize, out: &mut [f64]) {
+        let (residuals, weight) =
+            (self.residuals_of(event..event + 1), self.problem.data.weight(event));
+        let label = self.problem.data.labels()[event] as usize;
+        let probability = |class: usize| residuals[class] + f64::from(class == label);
+        for (class, &residual) in residuals.iter().enumerate() {
+            let (row, factor) =
+                (&mut out[n_pairs(class)..][..=class], -weight * probability(class));
+            row.iter_mut().zip(residuals).for_each(|(out, residual)| *out = factor * residual);
+            if label < class {
+                row[label] = factor * probability(label);
+            }
+            row[class] = weight * variance(residual);
+        }
+    }
+
+    /// One threaded pass that sums into `out`, and then divides by `Σ sᵢ`.
+    fn mean_over_chunks<T: Send>(
+        &self,
+        cost: usize,
+        out: &mut [f64],
+        task: impl Fn(Range<usize>, &mut [f64]) -> T + Sync,
+    ) -> Vec<T> {
+        let chunks = self.problem.chunks(cost, out.len()).into_iter();
+        let results = self.problem.accumulators.sum(chunks, out, task);
+        vector::scale(out, 1.0 / self.problem.data.total_weight());
+        results
+    }
+
+    fn add_diagonal(&self, events: Range<usize>, target: &mut [f64]) {
+        let data = &self.problem.data;
+        let design = &data.design;
+        let (mut variances, mut rows) = (Vec::new(), CurvatureRows::default());
+        for block in design.blocks(events) {
+            variances.clear();
+            variances.extend(self.residuals_of(block.clone()).iter().map(|&r| variance(r)));
+            normaliser::apply_weights(data, block.clone(), &mut variances);
+            match design.layout {
+                Layout::Logistic | Layout::Softmax { .. } => {
+                    let (weights, intercepts) = target.split_at_mut(design.n_weights());
+                    let per_row = design.layout.scores_per_row();
+                    design.features.add_squares_transposed(block, &variances, per_row, weights);
+                    add_to_intercepts(&variances, intercepts);
+                }
+                Layout::Pairs(_) => {
+                    for (event, variances) in design.split(block, &mut variances) {
+                        design.for_each_entry(event, |slot, at, x| {
+                            target[at] += variances[slot] * x * x
+                        });
+                    }
+                }
+                Layout::Grouped { .. } => block.for_each(|event| {
+                    let residuals = self.residuals_of(event..event + 1);
+                    rows.for_each(data, event, residuals, |support, row, variance, _| {
+                        let factor = data.weight(event) * variance;
+                        support
+                            .iter()
+                            .zip(row)
+                            .for_each(|(&at, x)| target[at as usize] += factor * x * x);
+                    });
+                }),
+            }
+        }
+    }
+
+    fn add_pair_sums(&self, events: Range<usize>, sums: &mut [f64]) {
+        let data = &self.problem.data;
+        let design = &data.design;
+        let (width, n_outputs) = design.pair_sums_shape();
+        let n_columns = width - usize::from(design.has_intercept);
+        let mut sums = PairSums::new(sums, n_columns, design.has_intercept, n_outputs);
+        let (mut covariance, mut rows) = (vec![0.0; n_outputs], CurvatureRows::default());
+        for event in events {
+            if let Layout::Logistic | Layout::Softmax { .. } = design.layout {
+                self.covariance(event, &mut covariance);
+                sums.add(design.features.row(event), &covariance);
+            } else {
+                let residuals = self.residuals_of(event..event + 1);
+                rows.for_each(data, event, residuals, |support, row, variance, _| {
+                    sums.add_entries(support, Some(row), &[data.weight(event) * variance]);
+                });
+            }
+        }
+        sums.finish();
+    }
+}
+
+impl Curvature for Expansion<'_> {
+    fn product(&self, direction: &[f64], out: &mut [f64]) -> f64 {
+        let data = &self.problem.data;
+        let design = &data.design;
+        let least = self.mean_over_chunks(design.pass_cost(), out, |events, target| {
+            let (mut least, mut changes) = (0f64, Vec::new());
+            for block in design.blocks(events) {
+                let residuals = self.residuals_of(block.clone());
+                changes.resize(residuals.len(), 0.0);
+                design.score_changes(block.clone(), direction, &mut changes);
+                least = least.min(normaliser::probability_changes(
+                    data,
+                    block.clone(),
+                    residuals,
+                    &mut changes,
+                ));
+                normaliser::apply_weights(data, block.clone(), &mut changes);
+                design.add_features(block, &changes, target);
+            }
+            least
+        });
+        self.problem.penalty().add_l2_gradient(direction, out);
+        self.problem.work().add_passes(1.0);
+        least.into_iter().fold(0.0, f64::min)
+    }
+
+    fn diagonal(&self, out: &mut [f64]) {
+        let cost = self.problem.data.design.pass_cost();
+        self.mean_over_chunks(cost, out, |events, target| self.add_diagonal(events, target));
+        let penalty = self.problem.penalty();
+        out.iter_mut().enumerate().for_each(|(at, entry)| *entry += penalty.l2_at(at));
+        self.problem.work().add_passes(1.0);
+    }
+
+    fn matrix(&self, out: &mut [f64]) {
+        let design = &self.problem.data.design;
+        let (order, (width, n_outputs)) = (design.n_parameters(), design.pair_sums_shape());
+        let mut sums = vec![0.0; n_pairs(width) * n_outputs];
+        let cost = design.hessian_cost() as usize;
+        self.mean_over_chunks(cost, &mut sums, |events, sums| self.add_pair_sums(events, sums));
+        let per_column = order / width.max(1);
+        for (at, row) in out.chunks_exact_mut(order.max(1)).enumerate() {
+            let (column, class) = (at / per_column, at % per_column);
+            for (other, entries) in row.chunks_exact_mut(per_column).enumerate() {
+                let block = &sums[pair_index(column, other) * n_outputs..][..n_outputs];
+                entries
+                    .iter_mut()
+                    .enumerate()
+                    .for_each(|(k, entry)| *entry = block[pair_index(class, k)]);
+            }
+            row[at] += self.problem.penalty().l2_at(at);
+        }
+        self.problem.work().add_passes(1.0);
+    }
+
+    fn intercept_matrix(&self, out: &mut [f64]) {
+        let design = &self.problem.data.design;
+        let order = design.n_intercepts();
+        if order == 0 {
+            return;
+        }
+        let mut sums = vec![0.0; n_pairs(order)];
+        self.mean_over_chunks(design.n_events() * sums.len(), &mut sums, |events, sums| {
+            let mut covariance = vec![0.0; sums.len()];
+            for event in events {
+                self.covariance(event, &mut covariance);
+                sums.iter_mut().zip(&covariance).for_each(|(sum, term)| *sum += term);
+            }
+        });
+        out.iter_mut()
+            .enumerate()
+            .for_each(|(at, entry)| *entry = sums[pair_index(at / order, at % order)]);
+    }
+
+    fn matrix_cost(&self) -> f64 {
+        let design = &self.problem.data.design;
+        (design.hessian_cost() + design.factorisation_cost()) / design.pass_cost() as f64
+    }
+}

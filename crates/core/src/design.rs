@@ -1,0 +1,434 @@
+//! The linear map from parameters to scores: all of a model but its labels and its numbers.
+
+use std::borrow::Cow;
+use std::ops::Range;
+
+use logitlab_kernels::{Matrix, parallel};
+use pulp::Simd;
+
+use crate::{DatasetError, normaliser};
+
+/// The families of log-linear models.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum ModelKind {
+    /// See [`Layout::Logistic`].
+    Logistic,
+    /// See [`Layout::Softmax`].
+    Softmax,
+    /// See [`Layout::Pairs`].
+    Pairs,
+    /// See [`Layout::Grouped`].
+    Grouped,
+}
+
+/// How rows and parameters give scores. An *event* is one observed choice.
+#[derive(Debug, Clone, PartialEq)]
+pub enum Layout<'a> {
+    /// An event is a row with one score, the log odds of class 1. Parameter `j` is column `j`'s
+    /// weight, and the intercept comes last.
+    Logistic,
+    /// An event is a row with a score per class. Parameter `j·n_classes + k` joins column `j` and
+    /// class `k`, and the intercepts come last. Without them, this is also maximum entropy over
+    /// all (predicate, label) pairs.
+    Softmax {
+        /// At least 2.
+        n_classes: usize,
+    },
+    /// Maximum entropy with a parameter for some (predicate, label) pairs only.
+    Pairs(Pairs<'a>),
+    /// Maximum entropy with general features: an event is a run of rows, each a candidate with
+    /// one score. Parameter `j` is column `j`'s weight.
+    Grouped {
+        /// Event `i` holds the rows `starts[i]..starts[i + 1]`.
+        starts: Cow<'a, [usize]>,
+    },
+}
+
+/// The (predicate, label) pairs that have a parameter, in order of predicate and then label.
+#[derive(Debug, Clone, PartialEq)]
+pub struct Pairs<'a> {
+    /// At least 2.
+    pub n_classes: usize,
+    /// Column `j` has the parameters `starts[j]..starts[j + 1]`.
+    pub starts: Cow<'a, [usize]>,
+    /// The class of each parameter.
+    pub classes: Cow<'a, [u32]>,
+}
+
+impl Pairs<'_> {
+    /// The pairs of a column and a row's label that occur with a value other than 0.
+    /// Rows of weight 0 are as if absent.
+    pub fn seen(
+        features: &Matrix<'_>,
+        labels: &[u32],
+        weights: Option<&[f64]>,
+        n_classes: usize,
+    ) -> Pairs<'static> {
+        // With rows taken class by class, a column's last class tells whether a pair is new.
+        let counts = |&row: &usize| weights.is_none_or(|weights| weights[row] > 0.0);
+        let mut rows: Vec<usize> = (0..labels.len()).filter(counts).collect();
+        rows.sort_by_key(|&row| labels[row]);
+        let mut last_class = vec![u32::MAX; features.n_columns()];
+        let mut found = Vec::new();
+        for row in rows {
+            features.row(row).for_each(|column, value| {
+                if value != 0.0 && last_class[column] != labels[row] {
+                    last_class[column] = labels[row];
+                    found.push((column as u32, labels[row]));
+                }
+            });
+        }
+        found.sort_unstable();
+        let mut starts = vec![0; features.n_columns() + 1];
+        found.iter().for_each(|&(column, _)| starts[column as usize + 1] += 1);
+        (0..features.n_columns()).for_each(|column| starts[column + 1] += starts[column]);
+        Pairs {
+            n_classes,
+            starts: starts.into(),
+            classes: found.iter().map(|pair| pair.1).collect(),
+        }
+    }
+
+    /// The parameters of one column.
+    #[inline(always)]
+    pub fn of_column(&self, column: usize) -> Range<usize> {
+        self.starts[column]..self.starts[column + 1]
+    }
+}
+
+impl Layout<'_> {
+    /// The family of the model.
+    pub fn kind(&self) -> ModelKind {
+        match self {
+            Self::Logistic => ModelKind::Logistic,
+            Self::Softmax { .. } => ModelKind::Softmax,
+            Self::Pairs(_) => ModelKind::Pairs,
+            Self::Grouped { .. } => ModelKind::Grouped,
+        }
+    }
+
+    /// The number of scores that one row of the matrix gives.
+    #[inline(always)]
+    pub fn scores_per_row(&self) -> usize {
+        match self {
+            Self::Logistic | Self::Grouped { .. } => 1,
+            Self::Softmax { n_classes } | Self::Pairs(Pairs { n_classes, .. }) => *n_classes,
+        }
+    }
+
+    /// The parameters that multiply one column.
+    pub fn parameters_of_column(&self, column: usize) -> Range<usize> {
+        match self {
+            Self::Pairs(pairs) => pairs.of_column(column),
+            _ => column * self.scores_per_row()..(column + 1) * self.scores_per_row(),
+        }
+    }
+
+    /// The same layout, sharing these arrays.
+    pub fn borrowed(&self) -> Layout<'_> {
+        match self {
+            Self::Logistic => Layout::Logistic,
+            Self::Softmax { n_classes } => Layout::Softmax { n_classes: *n_classes },
+            Self::Pairs(pairs) => Layout::Pairs(Pairs {
+                n_classes: pairs.n_classes,
+                starts: Cow::Borrowed(&pairs.starts),
+                classes: Cow::Borrowed(&pairs.classes),
+            }),
+            Self::Grouped { starts } => Layout::Grouped { starts: Cow::Borrowed(starts) },
+        }
+    }
+
+    fn check(&self, features: &Matrix<'_>) -> Result<(), &'static str> {
+        let spans =
+            |starts: &[usize], end| starts.first() == Some(&0) && starts.last() == Some(&end);
+        match self {
+            Self::Softmax { n_classes } | Self::Pairs(Pairs { n_classes, .. })
+                if *n_classes < 2 =>
+            {
+                Err("a model needs at least two classes")
+            }
+            Self::Pairs(pairs) => {
+                let rising = |column| {
+                    let classes = &pairs.classes[pairs.of_column(column)];
+                    classes.is_sorted_by(|a, b| a < b)
+                        && classes.last().is_none_or(|&last| (last as usize) < pairs.n_classes)
+                };
+                let valid = pairs.starts.len() == features.n_columns() + 1
+                    && spans(&pairs.starts, pairs.classes.len())
+                    && pairs.starts.is_sorted()
+                    && (0..features.n_columns()).all(rising);
+                valid.then_some(()).ok_or("each column's pairs must name distinct classes in order")
+            }
+            Self::Grouped { starts } => {
+                let valid = spans(starts, features.n_rows()) && starts.is_sorted_by(|a, b| a < b);
+                valid.then_some(()).ok_or("groups must cover the rows in order, and none be empty")
+            }
+            _ => Ok(()),
+        }
+    }
+}
+
+/// Rows and their layout. Scores lie event after event in one flat array.
+#[derive(Debug, Clone, PartialEq)]
+pub struct Design<'a> {
+    pub(crate) features: Matrix<'a>,
+    pub(crate) layout: Layout<'a>,
+    pub(crate) has_intercept: bool,
+    pub(crate) offsets: Option<Cow<'a, [f64]>>,
+}
+
+impl<'a> Design<'a> {
+    /// Checks that the parts agree. Only the logistic and softmax models can have an intercept.
+    pub fn new(
+        features: Matrix<'a>,
+        layout: Layout<'a>,
+        has_intercept: bool,
+    ) -> Result<Self, DatasetError> {
+        layout.check(&features).map_err(DatasetError::Layout)?;
+        if has_intercept && matches!(layout, Layout::Pairs(_) | Layout::Grouped { .. }) {
+            return Err(DatasetError::Layout("a maximum-entropy model has no intercept"));
+        }
+        Ok(Self { features, layout, has_intercept, offsets: None })
+    }
+
+    /// Adds a known constant to each score.
+    pub fn with_offsets(
+        mut self,
+        offsets: impl Into<Cow<'a, [f64]>>,
+    ) -> Result<Self, DatasetError> {
+        let offsets = offsets.into();
+        DatasetError::check_length("offsets", self.n_scores(), offsets.len())?;
+        if let Some(index) = offsets.iter().position(|offset| !offset.is_finite()) {
+            return Err(DatasetError::Offset { index, value: offsets[index] });
+        }
+        self.offsets = Some(offsets);
+        Ok(self)
+    }
+
+    /// The same design, sharing these arrays.
+    pub fn borrowed(&self) -> Design<'_> {
+        Design {
+            features: self.features.borrowed(),
+            layout: self.layout.borrowed(),
+            has_intercept: self.has_intercept,
+            offsets: self.offsets().map(Cow::Borrowed),
+        }
+    }
+
+    /// The rows.
+    #[inline(always)]
+    pub fn features(&self) -> &Matrix<'a> {
+        &self.features
+    }
+
+    /// How the rows give scores.
+    #[inline(always)]
+    pub fn layout(&self) -> &Layout<'a> {
+        &self.layout
+    }
+
+    /// The constant added to each score, if any.
+    #[inline(always)]
+    pub fn offsets(&self) -> Option<&[f64]> {
+        self.offsets.as_deref()
+    }
+
+    /// The number of events.
+    pub fn n_events(&self) -> usize {
+        match &self.layout {
+            Layout::Grouped { starts } => starts.len() - 1,
+            _ => self.features.n_rows(),
+        }
+    }
+
+    /// The number of scores of all events.
+    pub fn n_scores(&self) -> usize {
+        self.features.n_rows() * self.layout.scores_per_row()
+    }
+
+    /// The most scores that one event has.
+    pub fn most_scores(&self) -> usize {
+        match &self.layout {
+            Layout::Grouped { starts } => starts.windows(2).map(|s| s[1] - s[0]).max().unwrap_or(0),
+            layout => layout.scores_per_row(),
+        }
+    }
+
+    /// The number of parameters that multiply a column. They come first, and are penalised.
+    #[inline(always)]
+    pub fn n_weights(&self) -> usize {
+        match &self.layout {
+            Layout::Pairs(pairs) => pairs.classes.len(),
+            layout => self.features.n_columns() * layout.scores_per_row(),
+        }
+    }
+
+    /// The number of intercepts. They come last.
+    #[inline(always)]
+    pub fn n_intercepts(&self) -> usize {
+        usize::from(self.has_intercept) * self.layout.scores_per_row()
+    }
+
+    /// The length of a point.
+    pub fn n_parameters(&self) -> usize {
+        self.n_weights() + self.n_intercepts()
+    }
+
+    /// The rows of the matrix that belong to some events.
+    #[inline(always)]
+    pub fn rows_of(&self, events: Range<usize>) -> Range<usize> {
+        match &self.layout {
+            Layout::Grouped { starts } => starts[events.start]..starts[events.end],
+            _ => events,
+        }
+    }
+
+    /// The place of some events' scores among all scores.
+    #[inline(always)]
+    pub fn scores_of(&self, events: Range<usize>) -> Range<usize> {
+        let (rows, per_row) = (self.rows_of(events), self.layout.scores_per_row());
+        rows.start * per_row..rows.end * per_row
+    }
+
+    /// The cost of a pass, in multiply-adds of a sparse product with one output.
+    pub fn pass_cost(&self) -> usize {
+        const NORMALISER_COST: usize = 4;
+        let entries = self.features.n_stored() / if self.features.is_sparse() { 1 } else { 3 };
+        entries * (1 + self.layout.scores_per_row() / 3) + NORMALISER_COST * self.n_scores()
+    }
+
+    /// Writes the scores of some events at `point`, offsets included.
+    pub fn scores(&self, events: Range<usize>, point: &[f64], out: &mut [f64]) {
+        self.score_changes(events.clone(), point, out);
+        self.add_offsets(events, out);
+    }
+
+    /// Writes how far a move by `direction` changes the scores of some events.
+    pub fn score_changes(&self, events: Range<usize>, direction: &[f64], out: &mut [f64]) {
+        let (weights, intercepts) = direction.split_at(self.n_weights());
+        let (rows, per_row) = (self.rows_of(events), self.layout.scores_per_row());
+        match &self.layout {
+            Layout::Pairs(pairs) => {
+                for (row, out) in rows.zip(out.chunks_exact_mut(per_row)) {
+                    self.gather_pairs(pairs, row, weights, out);
+                }
+            }
+            _ => self.features.multiply(rows, weights, per_row, out),
+        }
+        add_intercepts(intercepts, out);
+    }
+
+    /// The transpose of [`Self::score_changes`]: adds each score's features times its factor.
+    pub fn add_features(&self, events: Range<usize>, factors: &[f64], target: &mut [f64]) {
+        let (weights, intercepts) = target.split_at_mut(self.n_weights());
+        let (rows, per_row) = (self.rows_of(events), self.layout.scores_per_row());
+        match &self.layout {
+            Layout::Pairs(pairs) => {
+                for (row, factors) in rows.zip(factors.chunks_exact(per_row)) {
+                    self.scatter_pairs(pairs, row, factors, weights);
+                }
+            }
+            _ => self.features.add_transposed(rows, factors, per_row, weights),
+        }
+        add_to_intercepts(factors, intercepts);
+    }
+
+    /// Writes the part of one event's scores that comes from `weights`, with no intercept or
+    /// offset. For use inside a dispatched loop.
+    #[inline(always)]
+    pub fn event_products<S: Simd>(&self, simd: S, event: usize, weights: &[f64], out: &mut [f64]) {
+        match &self.layout {
+            Layout::Logistic => out[0] = self.features.row(event).dot(simd, weights),
+            Layout::Softmax { .. } => self.features.row(event).dot_many(simd, weights, out),
+            Layout::Pairs(pairs) => self.gather_pairs(pairs, event, weights, out),
+            Layout::Grouped { starts } => {
+                for (row, out) in (starts[event]..).zip(out) {
+                    *out = self.features.row(row).dot(simd, weights);
+                }
+            }
+        }
+    }
+
+    /// The transpose of [`Self::event_products`].
+    #[inline(always)]
+    pub fn add_event<S: Simd>(&self, simd: S, event: usize, factors: &[f64], weights: &mut [f64]) {
+        match &self.layout {
+            Layout::Logistic => self.features.row(event).add_to(simd, factors[0], weights),
+            Layout::Softmax { .. } => self.features.row(event).add_to_many(simd, factors, weights),
+            Layout::Pairs(pairs) => self.scatter_pairs(pairs, event, factors, weights),
+            Layout::Grouped { starts } => {
+                for (row, &factor) in (starts[event]..).zip(factors) {
+                    self.features.row(row).add_to(simd, factor, weights);
+                }
+            }
+        }
+    }
+
+    /// Adds the offsets of some events to their scores.
+    #[inline(always)]
+    pub fn add_offsets(&self, events: Range<usize>, scores: &mut [f64]) {
+        if let Some(offsets) = self.offsets() {
+            let offsets = &offsets[self.scores_of(events)];
+            scores.iter_mut().zip(offsets).for_each(|(score, offset)| *score += offset);
+        }
+    }
+
+    fn gather_pairs(&self, pairs: &Pairs<'_>, row: usize, weights: &[f64], out: &mut [f64]) {
+        out.fill(0.0);
+        self.features.row(row).for_each(|column, value| {
+            let at = pairs.of_column(column);
+            for (&class, weight) in pairs.classes[at.clone()].iter().zip(&weights[at]) {
+                out[class as usize] += value * weight;
+            }
+        });
+    }
+
+    fn scatter_pairs(&self, pairs: &Pairs<'_>, row: usize, factors: &[f64], weights: &mut [f64]) {
+        self.features.row(row).for_each(|column, value| {
+            let at = pairs.of_column(column);
+            for (&class, weight) in pairs.classes[at.clone()].iter().zip(&mut weights[at]) {
+                *weight += value * factors[class as usize];
+            }
+        });
+    }
+
+    /// The probability of each class of each event at `point`: two a row for the logistic model,
+    /// else one a score.
+    pub fn probabilities(&self, point: &[f64]) -> Vec<f64> {
+        let pieces = parallel::map_ranges(self.n_events(), self.pass_cost(), |events| {
+            let mut scores = vec![0.0; self.scores_of(events.clone()).len()];
+            self.scores(events.clone(), point, &mut scores);
+            normaliser::probabilities(self, events, scores)
+        });
+        pieces.concat()
+    }
+}
+
+#[inline(always)]
+fn add_intercepts(intercepts: &[f64], scores: &mut [f64]) {
+    match intercepts {
+        [] => {}
+        [intercept] => scores.iter_mut().for_each(|score| *score += intercept),
+        _ => {
+            for scores in scores.chunks_exact_mut(intercepts.len()) {
+                scores
+                    .iter_mut()
+                    .zip(intercepts)
+                    .for_each(|(score, intercept)| *score += intercept);
+            }
+        }
+    }
+}
+
+/// Adds each score's factor to its class's intercept.
+pub(crate) fn add_to_intercepts(factors: &[f64], intercepts: &mut [f64]) {
+    match intercepts {
+        [] => {}
+        [intercept] => *intercept += logitlab_kernels::vector::sum(factors),
+        _ => {
+            for factors in factors.chunks_exact(intercepts.len()) {
+                intercepts.iter_mut().zip(factors).for_each(|(sum, factor)| *sum += factor);
+            }
+        }
+    }
+}
