@@ -1,0 +1,28 @@
+//! From files, catalogue names and generators to a [`logitlab_core::Dataset`], and back to
+//! predictions.
+//!
+//! ```
+//! use logitlab_data::{DataOptions, Source, load};
+//!
+//! let iris = load(&Source::Catalogue("iris".into()), &DataOptions::default())?;
+//! assert_eq!(iris.schema.classes.len(), 3);
+//! assert_eq!(iris.dataset.shape().n_events, 150);
+//! # Ok::<(), logitlab_data::DataError>(())
+//! ```
+
+mod atomic;
+pub mod catalogue;
+mod error;
+mod generate;
+mod load;
+mod options;
+mod schema;
+mod source;
+
+pub use atomic::{write_atomically, write_atomically_with};
+pub use error::DataError;
+pub use generate::{Generator, GeneratorKind};
+pub use load::{Loaded, load, load_held_out};
+pub use options::{DataOptions, Decimal, Features, Format, Missing};
+pub use schema::{Column, Family, Inputs, Schema};
+pub use source::Source;
