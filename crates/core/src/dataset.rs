@@ -76,6 +76,21 @@ impl<'a> Dataset<'a> {
         Ok(Self { design, total_weight: labels.len() as f64, labels, weights: None })
     }
 
+    /// Puts together the parts of another data set without reading them.
+    ///
+    /// # Safety
+    /// The checked constructors must accept the same parts, and give this total weight.
+    pub unsafe fn new_unchecked(
+        features: Matrix<'a>,
+        (layout, has_intercept): (Layout<'a>, bool),
+        offsets: Option<&'a [f64]>,
+        labels: &'a [u32],
+        (weights, total_weight): (Option<&'a [f64]>, f64),
+    ) -> Self {
+        let design = Design { features, layout, has_intercept, offsets: offsets.map(Cow::from) };
+        Self { design, labels: labels.into(), weights: weights.map(Cow::from), total_weight }
+    }
+
     /// Gives each event a weight `sᵢ`.
     pub fn with_weights(
         mut self,

@@ -41,6 +41,7 @@ pub enum Events<'a> {
 /// A *pass* is one visit to every event, whatever it computes there. An *evaluation* is one call
 /// that gives the objective over all events.
 #[derive(Debug, Default)]
+#[repr(C)] // A plugin shares its host's counter, so the layout is part of the plugin ABI.
 pub struct Work {
     /// The bits of an `f64`.
     passes: AtomicU64,

@@ -95,6 +95,14 @@ impl<'a> Matrix<'a> {
         Self::new(n_rows, n_columns, Storage::Sparse { starts, columns, values })
     }
 
+    /// Wraps arrays without reading them.
+    ///
+    /// # Safety
+    /// [`Self::new`] must accept the same arguments, as it does the parts of another matrix.
+    pub unsafe fn new_unchecked(n_rows: usize, n_columns: usize, storage: Storage<'a>) -> Self {
+        Self::derived(n_rows, n_columns, storage)
+    }
+
     /// Wraps arrays that this crate derived from a checked matrix.
     pub(crate) fn derived(n_rows: usize, n_columns: usize, storage: Storage<'a>) -> Self {
         Self { n_rows, n_columns, storage }
