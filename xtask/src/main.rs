@@ -1,0 +1,62 @@
+//! The project's chores, run as `cargo xtask TASK`. Logic that users need lives in the crates.
+
+mod cargo;
+
+use std::ffi::OsString;
+use std::process::ExitCode;
+
+use anyhow::{Result, bail};
+
+struct Task {
+    name: &'static str,
+    arguments: &'static str,
+    help: &'static str,
+    run: fn(&[OsString]) -> Result<ExitCode>,
+}
+
+const TASKS: &[Task] = &[
+    Task {
+        name: "bench",
+        arguments: "CONFIG [--out DIR] [OPTIONS]",
+        help: "Build the release `logitlab` and race the config's solvers",
+        run: |arguments| cargo::run_logitlab("bench", arguments),
+    },
+    Task {
+        name: "check-solver",
+        arguments: "NAME-OR-LIBRARY [OPTIONS]",
+        help: "Run the conformance suite; exit 1 names each broken rule",
+        run: |arguments| cargo::run_logitlab("check-solver", arguments),
+    },
+];
+
+fn usage() -> String {
+    let entry = |task: &Task| format!("\n  {} {}\n      {}", task.name, task.arguments, task.help);
+    format!("Usage: cargo xtask TASK\n\nTasks:{}", TASKS.iter().map(entry).collect::<String>())
+}
+
+/// Prints a line, and ignores a closed pipe.
+fn say(text: &str) {
+    use std::io::Write;
+    let _ = writeln!(std::io::stdout(), "{text}");
+}
+
+fn run(arguments: &[OsString]) -> Result<ExitCode> {
+    let Some((name, arguments)) = arguments.split_first() else {
+        bail!("name a task\n\n{}", usage());
+    };
+    match TASKS.iter().find(|task| name == task.name) {
+        Some(task) => (task.run)(arguments),
+        None if ["help", "--help", "-h"].iter().any(|help| name == help) => {
+            say(&usage());
+            Ok(ExitCode::SUCCESS)
+        }
+        None => bail!("there is no task `{}`\n\n{}", name.display(), usage()),
+    }
+}
+
+fn main() -> ExitCode {
+    run(&std::env::args_os().skip(1).collect::<Vec<_>>()).unwrap_or_else(|error| {
+        eprintln!("error: {error:#}");
+        ExitCode::from(2)
+    })
+}
