@@ -10,32 +10,39 @@
 pub mod certificate;
 mod curvature;
 mod dataset;
+mod descent;
 mod design;
 mod driver;
 mod entries;
 pub mod line_search;
 mod local;
 pub mod memory;
+mod moments;
 pub mod normaliser;
 mod parameters;
 mod penalty;
 mod problem;
 mod scaling;
+mod secants;
+pub mod smoothness;
 mod solver;
 mod stopping;
 
 pub use dataset::{Dataset, DatasetError};
+pub use descent::{Descent, Iterate};
 pub use design::{Design, Layout, ModelKind, Pairs};
 pub use driver::{Cost, Driver};
 pub use entries::CurvatureRows;
 pub use local::{Expansion, LocalProblem};
 pub use logitlab_kernels as kernels;
 pub use logitlab_linalg as linalg;
+pub use moments::ColumnMoments;
 pub use parameters::{Domain, Parameter, ParameterError, Parameters, Value, nearest};
 pub use penalty::{Penalty, PenaltyError};
 pub use problem::{Curvature, Events, Problem, Shape, Work};
 pub use pulp;
-pub use scaling::{ColumnMoments, Scaling};
+pub use scaling::Scaling;
+pub use secants::{Secant, Secants};
 pub use solver::{
     Declined, Evidence, Guarantee, Method, Random, Setup, Solver, SolverFactory, SolverInfo, Step,
 };

@@ -45,14 +45,9 @@ fn interpolate((a, at_a): (f64, Sample), (b, at_b): (f64, Sample)) -> f64 {
     b - (b - a) * (at_b.slope + root - bend) / (at_b.slope - at_a.slope + 2.0 * root)
 }
 
-/// Shortens `first` until the decrease is sufficient (Armijo). The accepted length is the last one
-/// passed to `evaluate`. `None` if the direction does not descend or no length does.
-pub fn backtrack(origin: Sample, first: f64, evaluate: impl FnMut(f64) -> Sample) -> Option<f64> {
-    strong_wolfe(origin, first, f64::INFINITY, evaluate)
-}
-
 /// Finds a length with sufficient decrease and `|F′(t)| ≤ flatness·|F′(0)|`, for a convex
-/// objective. The accepted length is the last one passed to `evaluate`.
+/// objective. With an infinite `flatness` this is Armijo's backtracking. The accepted length is the
+/// last one passed to `evaluate`. `None` if the direction does not descend, or no length does.
 pub fn strong_wolfe(
     origin: Sample,
     first: f64,

@@ -2,95 +2,8 @@
 
 use logitlab_kernels::{Matrix, Storage, parallel};
 
-use crate::{Dataset, DatasetError, Layout, Penalty};
-
-/// The weighted mean and standard deviation (divisor `Σ sᵢ`) of each column. In the grouped model
-/// each candidate row has the weight of its event.
-#[derive(Debug, Clone, PartialEq)]
-pub struct ColumnMoments {
-    /// The means.
-    pub means: Vec<f64>,
-    /// The standard deviations: exactly 0 for a constant column.
-    pub deviations: Vec<f64>,
-}
-
-impl ColumnMoments {
-    /// Measures the columns in two passes, the second about the mean, so that neither a large
-    /// offset nor a value whose square overflows does harm.
-    pub fn of(data: &Dataset<'_>) -> Self {
-        let width = data.design.features.n_columns();
-        let rows_of = |event: usize| data.design.rows_of(event..event + 1).len() as f64;
-        let total: f64 =
-            (0..data.design.n_events()).map(|event| data.weight(event) * rows_of(event)).sum();
-        // Per column: Σ s·x, Σ s, the least and the greatest, over stored entries.
-        let first = fold_columns(
-            data,
-            [0.0, 0.0, f64::INFINITY, f64::NEG_INFINITY],
-            |sums, _, weight, x| {
-                *sums = [
-                    sums[0] + weight / total * x,
-                    sums[1] + weight / total,
-                    sums[2].min(x),
-                    sums[3].max(x),
-                ];
-            },
-            |a, b| [a[0] + b[0], a[1] + b[1], a[2].min(b[2]), a[3].max(b[3])],
-        );
-        let spans: Vec<f64> = first.iter().map(|sums| sums[2].abs().max(sums[3].abs())).collect();
-        let second = fold_columns(
-            data,
-            [0.0; 2],
-            |sums, column, weight, x| {
-                let distance = x / spans[column] - first[column][0] / spans[column];
-                *sums = [sums[0] + weight / total * distance * distance, sums[1] + 1.0];
-            },
-            |a, b| [a[0] + b[0], a[1] + b[1]],
-        );
-        let counted = |event: &usize| data.weight(*event) > 0.0;
-        let n_rows: f64 = (0..data.design.n_events()).filter(counted).map(rows_of).sum();
-        let (mut means, mut deviations) = (vec![0.0; width], vec![0.0; width]);
-        for (column, (&[mean, stored, least, greatest], &[squares, count])) in
-            first.iter().zip(&second).enumerate()
-        {
-            let (span, is_full) = (spans[column], count == n_rows);
-            if is_full && least == greatest {
-                means[column] = least;
-            } else if span.is_finite() && span > 0.0 {
-                let of_zeros =
-                    if is_full { 0.0 } else { (1.0 - stored).max(0.0) * (mean / span).powi(2) };
-                (means[column], deviations[column]) = (mean, span * (squares + of_zeros).sqrt());
-            }
-        }
-        Self { means, deviations }
-    }
-}
-
-/// Folds `add(sums, column, weight, value)` over the stored entries of events of positive weight.
-fn fold_columns<const N: usize>(
-    data: &Dataset<'_>,
-    zero: [f64; N],
-    add: impl Fn(&mut [f64; N], usize, f64, f64) + Sync,
-    merge: impl Fn([f64; N], [f64; N]) -> [f64; N],
-) -> Vec<[f64; N]> {
-    let (design, features) = (&data.design, &data.design.features);
-    let n_chunks = parallel::n_chunks_with_overhead(features.n_stored(), N * features.n_columns());
-    let parts = parallel::map(design.chunks(n_chunks), |events| {
-        let mut sums = vec![zero; features.n_columns()];
-        for event in events.filter(|&event| data.weight(event) > 0.0) {
-            let weight = data.weight(event);
-            for row in design.rows_of(event..event + 1) {
-                features
-                    .row(row)
-                    .for_each(|column, value| add(&mut sums[column], column, weight, value));
-            }
-        }
-        sums
-    });
-    let merge_all = |a: Vec<[f64; N]>, b: Vec<[f64; N]>| {
-        a.into_iter().zip(b).map(|(a, b)| merge(a, b)).collect()
-    };
-    parts.into_iter().reduce(merge_all).unwrap_or_default()
-}
+use crate::moments::sampled_quartiles;
+use crate::{ColumnMoments, Dataset, DatasetError, Layout, Penalty};
 
 /// The change of columns `x′ⱼ = (xⱼ − shifts[j])·factors[j]`. The scores stay the same under
 /// `wⱼ = w′ⱼ·factors[j]`, with the intercept taking up the shifts.
@@ -103,47 +16,54 @@ pub struct Scaling {
 }
 
 impl Scaling {
-    /// Centres where that keeps the model and the sparsity, and multiplies by `factor(column)`.
-    fn centring(
-        data: &Dataset<'_>,
-        moments: &ColumnMoments,
-        factor: impl Fn(usize) -> f64,
-    ) -> Self {
-        // A column whose mean exceeds its deviation is over half full, so centring at most doubles it.
-        let shift = |(mean, deviation): (&f64, &f64)| {
-            let is_cheap = !data.design.features.is_sparse() || mean.abs() > *deviation;
-            if data.design.has_intercept && is_cheap { *mean } else { 0.0 }
-        };
-        let usable = |factor: f64| if factor.is_normal() { factor } else { 1.0 };
-        Self {
-            shifts: moments.means.iter().zip(&moments.deviations).map(shift).collect(),
-            factors: (0..moments.means.len()).map(|column| usable(factor(column))).collect(),
-        }
-    }
-
-    /// Gives each column a standard deviation of 1. A uniform penalty on the result penalises
-    /// each column in units of its deviation. A constant column keeps its units.
+    /// Gives each column a standard deviation of 1, and centres it where that keeps the model and
+    /// the sparsity. A uniform penalty on the result penalises each column in units of its
+    /// deviation. A constant column keeps its units.
     pub fn standardising(data: &Dataset<'_>) -> Self {
-        let moments = ColumnMoments::of(data);
-        Self::centring(data, &moments, |column| 1.0 / moments.deviations[column])
+        let ColumnMoments { means, deviations, .. } = ColumnMoments::of(data);
+        // A column whose mean exceeds its deviation is over half full, so centring at most doubles it.
+        let shift = |(&mean, &deviation): (&f64, &f64)| {
+            let is_cheap = !data.design.features.is_sparse() || mean.abs() > deviation;
+            if data.design.has_intercept && is_cheap { mean } else { 0.0 }
+        };
+        let factor = |deviation: &f64| if deviation.is_normal() { 1.0 / deviation } else { 1.0 };
+        Self {
+            shifts: means.iter().zip(&deviations).map(shift).collect(),
+            factors: deviations.iter().map(factor).collect(),
+        }
     }
 
-    /// Evens out the diagonal of the Hessian at zero, for the same optimum under [`Self::penalty`].
-    /// The factors are powers of two, so scaling itself loses nothing.
+    /// Brings the non-zero values of each column to about unit size, for the same optimum under
+    /// [`Self::penalty`]. Indicators stay as they are. The shifts are medians, since the mean of a
+    /// column with an outlier would make the other rows look constant. The factors are powers of two,
+    /// so they lose nothing.
     pub fn conditioning(data: &Dataset<'_>, penalty: &Penalty) -> Self {
-        let moments = ColumnMoments::of(data);
-        let mut scaling = Self::centring(data, &moments, |_| 1.0);
-        let is_grouped = matches!(data.design.layout, Layout::Grouped { .. });
-        for (column, factor) in scaling.factors.iter_mut().enumerate() {
-            let offset =
-                if is_grouped { 0.0 } else { moments.means[column] - scaling.shifts[column] };
-            let l2 = penalty.l2_at(data.design.layout.parameters_of_column(column).start);
-            let size = moments.deviations[column].hypot(offset).hypot(2.0 * l2.sqrt());
-            if size.is_normal() {
-                *factor = (-size.log2().round()).exp2();
-            }
+        let ColumnMoments { means, deviations, densities } = ColumnMoments::of(data);
+        let mut shifts = vec![0.0; means.len()];
+        if data.design.has_intercept {
+            sampled_quartiles(data)
+                .into_iter()
+                .for_each(|(column, [_, median, _])| shifts[column] = median);
         }
-        scaling
+        let is_grouped = matches!(data.design.layout, Layout::Grouped { .. });
+        let factor = |column: usize| {
+            let offset = if is_grouped { 0.0 } else { means[column] - shifts[column] };
+            let l2 = penalty.l2_at(data.design.layout.parameters_of_column(column).start);
+            let size = (deviations[column].hypot(offset) / densities[column].sqrt())
+                .hypot(2.0 * l2.sqrt());
+            if size.is_normal() { (-size.log2().round()).exp2() } else { 1.0 }
+        };
+        Self { factors: (0..means.len()).map(factor).collect(), shifts }
+    }
+
+    /// Whether some column lies so far from 0, for its spread, that a Hessian would lose over six
+    /// digits to the intercept. It reads a few rows only.
+    pub fn has_far_column(data: &Dataset<'_>) -> bool {
+        const FAR: f64 = 1e3;
+        let is_far = |(_, [low, median, high]): (usize, [f64; 3])| {
+            median.abs() > FAR * if high > low { high - low } else { 1.0 }
+        };
+        data.design.has_intercept && sampled_quartiles(data).into_iter().any(is_far)
     }
 
     /// A copy of `data` in the new units. In the grouped model, a feature that every candidate of

@@ -119,3 +119,13 @@ pub fn sum(values: &[f64]) -> f64 {
     }
     sums.iter().chain(tail).sum()
 }
+
+/// `targetᵢ = aᵢ·bᵢ`.
+pub fn set_products(target: &mut [f64], a: &[f64], b: &[f64]) {
+    assert!(target.len() == a.len() && a.len() == b.len());
+    parallel::for_each_piece(target, streaming_cost(a.len()), |at, piece| {
+        for ((target, a), b) in piece.iter_mut().zip(&a[at.clone()]).zip(&b[at]) {
+            *target = a * b;
+        }
+    });
+}

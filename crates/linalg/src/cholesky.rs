@@ -70,6 +70,11 @@ impl Cholesky {
         self.scales[coordinate] == 0.0
     }
 
+    /// The share of a coordinate's diagonal entry that the earlier coordinates leave unexplained.
+    pub fn pivot(&self, coordinate: usize) -> f64 {
+        self.factor[coordinate * (self.scales.len() + 1)].powi(2)
+    }
+
     /// Replaces each right-hand side, laid one after another in `sides`, by its solution.
     pub fn solve(&self, sides: &mut [f64]) {
         let order = self.scales.len();

@@ -1,0 +1,126 @@
+//! Where each column lies and how far it spreads.
+
+use logitlab_kernels::parallel;
+
+use crate::Dataset;
+
+/// The weighted mean and standard deviation (divisor `Σ sᵢ`) of each column. In the grouped model
+/// each candidate row has the weight of its event.
+#[derive(Debug, Clone, PartialEq)]
+pub struct ColumnMoments {
+    /// The means.
+    pub means: Vec<f64>,
+    /// The standard deviations: exactly 0 for a constant column.
+    pub deviations: Vec<f64>,
+    /// The share of the weight on rows where the column is not 0.
+    pub densities: Vec<f64>,
+}
+
+impl ColumnMoments {
+    /// Measures the columns in two passes, the second about the mean, so that neither a large
+    /// offset nor a value whose square overflows does harm.
+    pub fn of(data: &Dataset<'_>) -> Self {
+        let width = data.design.features.n_columns();
+        let rows_of = |event: usize| data.design.rows_of(event..event + 1).len() as f64;
+        let total: f64 =
+            (0..data.design.n_events()).map(|event| data.weight(event) * rows_of(event)).sum();
+        // Per column: Σ s·x, Σ s, the least and the greatest, over non-zero entries.
+        let first = fold_columns(
+            data,
+            [0.0, 0.0, f64::INFINITY, f64::NEG_INFINITY],
+            |sums, _, weight, x| {
+                *sums = [
+                    sums[0] + weight / total * x,
+                    sums[1] + weight / total,
+                    sums[2].min(x),
+                    sums[3].max(x),
+                ];
+            },
+            |a, b| [a[0] + b[0], a[1] + b[1], a[2].min(b[2]), a[3].max(b[3])],
+        );
+        let spans: Vec<f64> = first.iter().map(|sums| sums[2].abs().max(sums[3].abs())).collect();
+        let second = fold_columns(
+            data,
+            [0.0; 2],
+            |sums, column, weight, x| {
+                let distance = x / spans[column] - first[column][0] / spans[column];
+                *sums = [sums[0] + weight / total * distance * distance, sums[1] + 1.0];
+            },
+            |a, b| [a[0] + b[0], a[1] + b[1]],
+        );
+        let counted = |event: &usize| data.weight(*event) > 0.0;
+        let n_rows: f64 = (0..data.design.n_events()).filter(counted).map(rows_of).sum();
+        let (mut means, mut deviations) = (vec![0.0; width], vec![0.0; width]);
+        for (column, (&[mean, stored, least, greatest], &[squares, count])) in
+            first.iter().zip(&second).enumerate()
+        {
+            let (span, is_full) = (spans[column], count == n_rows);
+            if is_full && least == greatest {
+                means[column] = least;
+            } else if span.is_finite() && span > 0.0 {
+                let of_zeros =
+                    if is_full { 0.0 } else { (1.0 - stored).max(0.0) * (mean / span).powi(2) };
+                (means[column], deviations[column]) = (mean, span * (squares + of_zeros).sqrt());
+            }
+        }
+        Self { means, deviations, densities: first.iter().map(|sums| sums[1]).collect() }
+    }
+}
+
+/// Folds `add(sums, column, weight, value)` over the non-zero entries of events of positive weight.
+fn fold_columns<const N: usize>(
+    data: &Dataset<'_>,
+    zero: [f64; N],
+    add: impl Fn(&mut [f64; N], usize, f64, f64) + Sync,
+    merge: impl Fn([f64; N], [f64; N]) -> [f64; N],
+) -> Vec<[f64; N]> {
+    let (design, features) = (&data.design, &data.design.features);
+    let n_chunks = parallel::n_chunks_with_overhead(features.n_stored(), N * features.n_columns());
+    let parts = parallel::map(design.chunks(n_chunks), |events| {
+        let mut sums = vec![zero; features.n_columns()];
+        for event in events.filter(|&event| data.weight(event) > 0.0) {
+            let weight = data.weight(event);
+            for row in design.rows_of(event..event + 1) {
+                features.row(row).for_each(|column, value| {
+                    if value != 0.0 {
+                        add(&mut sums[column], column, weight, value)
+                    }
+                });
+            }
+        }
+        sums
+    });
+    let merge_all = |a: Vec<[f64; N]>, b: Vec<[f64; N]>| {
+        a.into_iter().zip(b).map(|(a, b)| merge(a, b)).collect()
+    };
+    parts.into_iter().reduce(merge_all).unwrap_or_default()
+}
+
+/// The quartiles of each column over a few evenly spaced rows: a cheap picture that no outlier moves.
+/// Columns that are 0 in over half of those rows are left out.
+pub(crate) fn sampled_quartiles(data: &Dataset<'_>) -> Vec<(usize, [f64; 3])> {
+    const SAMPLED_ROWS: usize = 31;
+    let features = &data.design.features;
+    let n_rows = SAMPLED_ROWS.min(features.n_rows());
+    let rows =
+        || (0..n_rows).map(|at| features.row(parallel::chunk(features.n_rows(), n_rows, at).start));
+    let mut counts = vec![0u8; features.n_columns()];
+    rows().for_each(|row| row.for_each(|column, value| counts[column] += u8::from(value != 0.0)));
+    let columns: Vec<usize> =
+        (0..counts.len()).filter(|&column| 2 * usize::from(counts[column]) > n_rows).collect();
+    let mut samples = vec![0.0; columns.len() * n_rows];
+    for (at, row) in rows().enumerate() {
+        let mut place = 0;
+        row.for_each(|column, value| {
+            place += columns[place..].iter().take_while(|&&other| other < column).count();
+            if columns.get(place) == Some(&column) {
+                samples[place * n_rows + at] = value;
+            }
+        });
+    }
+    let quartiles = |values: &mut [f64]| {
+        values.sort_unstable_by(f64::total_cmp);
+        [1, 2, 3].map(|quarter| values[quarter * n_rows / 4])
+    };
+    columns.into_iter().zip(samples.chunks_exact_mut(n_rows).map(quartiles)).collect()
+}
