@@ -2,6 +2,7 @@
 
 mod datasets;
 mod exit;
+mod report;
 mod threads;
 
 use std::process::ExitCode;
@@ -20,11 +21,14 @@ struct Arguments {
 enum Command {
     /// List the data sets that can be named in place of a file
     Datasets,
+    /// Redraw or merge the results of races, without running them again
+    Report(report::Arguments),
 }
 
 fn run(command: Command) -> anyhow::Result<()> {
     match command {
         Command::Datasets => datasets::run(),
+        Command::Report(arguments) => report::run(arguments),
     }
 }
 

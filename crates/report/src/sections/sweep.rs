@@ -1,0 +1,278 @@
+//! Cost against a quantity that the config swept, and where the curves of time cross.
+
+use std::collections::{BTreeMap, HashMap};
+
+use crate::document::{Cell, Heading, Kind, Section, Table};
+use crate::entry::{Entry, Reach};
+use crate::figure::{Axis, Column, Cost, Figure, MAX_SERIES, Panel, Series, Shape, Subject};
+use crate::race::{Field, Race, grouped};
+use crate::text::{list, number, rounded, scientific};
+
+/// Two points make no curve.
+const MIN_POINTS: usize = 3;
+/// Crossings are sought among this many of the best variants, since pairs grow as its square.
+const MAX_COMPARED: usize = 6;
+
+/// Races that differ in the value of one key.
+struct Sweep<'a> {
+    key: &'a str,
+    /// Ascending, and one for each race.
+    values: Vec<f64>,
+    races: Vec<&'a Race<'a>>,
+    /// The gaps that all races have and some solver reached, tightest first.
+    gaps: Vec<f64>,
+    /// Best first.
+    lines: Vec<Line<'a>>,
+}
+
+/// A variant along a sweep.
+struct Line<'a> {
+    variant: usize,
+    name: &'a str,
+    /// By the place of the race.
+    entries: HashMap<usize, &'a Entry<'a>>,
+}
+
+/// Where one line stops being clearly faster than another, which then clearly is.
+struct Crossing {
+    /// The places of the line that was ahead and of the one that overtakes it.
+    pair: (usize, usize),
+    /// The measured values on either side.
+    between: (f64, f64),
+    /// The value and the time, if both lines have times around it.
+    estimate: Option<(f64, f64)>,
+}
+
+pub fn sections<'a>(field: &'a Field<'a>) -> Vec<Section> {
+    let points = field.races.iter().flat_map(|race| {
+        race.problem.grid.iter().filter_map(move |(key, value)| {
+            let fixed = race.problem.grid.iter().filter(|other| other.0 != key);
+            let fixed: Vec<_> = fixed.map(|(key, value)| format!("{key}={value}")).collect();
+            Some(((race.setup, &race.problem.family, key, fixed), value.as_number()?, race))
+        })
+    });
+    // Merged results may hold two problems under one name and value, which no one curve can join.
+    let is_function =
+        |points: &Vec<(_, f64, &Race)>| grouped(points, |p| p.1.to_bits()).len() == points.len();
+    let sweeps = grouped(points, |point| point.0.clone()).into_iter().flat_map(|points| {
+        if is_function(&points) {
+            vec![points]
+        } else {
+            grouped(points, |point| point.2.sources[0])
+        }
+    });
+    let section = |mut points: Vec<((usize, &String, &'a String, Vec<String>), f64, &'a Race)>| {
+        points.sort_by(|a, b| a.1.total_cmp(&b.1));
+        let (setup, family, key, fixed) = &points[0].0;
+        let fixed = if fixed.is_empty() { String::new() } else { format!("[{}]", fixed.join(",")) };
+        let suffix = super::setup_suffix(field, *setup);
+        let (values, races) = points.iter().map(|point| (point.1, point.2)).unzip();
+        Sweep::new(key, values, races)
+            .section(format!("{family}{fixed}: cost against {key}{suffix}"))
+    };
+    sweeps.filter(|points| points.len() >= MIN_POINTS).filter_map(section).collect()
+}
+
+impl<'a> Sweep<'a> {
+    fn new(key: &'a str, values: Vec<f64>, races: Vec<&'a Race<'a>>) -> Self {
+        let entries = races.iter().enumerate().flat_map(|(place, race)| {
+            race.ranked.iter().enumerate().map(move |(rank, entry)| (place, rank, entry))
+        });
+        let mut lines = grouped(entries, |entry| entry.2.variant);
+        let ranks = |line: &Vec<(usize, usize, _)>| line.iter().map(|e| e.1).collect::<Vec<_>>();
+        lines
+            .sort_by_key(|line| (ranks(line).into_iter().min(), ranks(line).iter().sum::<usize>()));
+        let lines = lines.iter().map(|line| Line {
+            variant: line[0].2.variant,
+            name: &line[0].2.name,
+            entries: line.iter().map(|entry| (entry.0, entry.2)).collect(),
+        });
+        let mut gaps: Vec<f64> = races[0].targets.iter().rev().copied().collect();
+        gaps.retain(|gap| races.iter().all(|race| race.targets.contains(gap)));
+        gaps.retain(|&gap| races.iter().any(|race| !race.order(target(race, gap)).is_empty()));
+        Self { key, values, lines: lines.collect(), races, gaps }
+    }
+
+    fn section(&self, title: String) -> Option<Section> {
+        let answer = self.answer(*self.gaps.first()?);
+        let crossings: Vec<Vec<Crossing>> =
+            self.gaps.iter().map(|&gap| self.crossings(gap)).collect();
+        let table = self.table(&crossings);
+        let mut remarks = vec![match table.rows.is_empty() {
+            true => "No two curves of time cross by more than the noise.".into(),
+            false => "Each crossing is interpolated; the measured values on either side follow it."
+                .to_owned(),
+        }];
+        if self.lines.len() > MAX_COMPARED {
+            remarks.push(format!("Crossings are sought among the best {MAX_COMPARED} solvers."));
+        }
+        let (first, last) = (self.values[0], self.values[self.values.len() - 1]);
+        Some(Section {
+            kind: Kind::Sweep,
+            title,
+            facts: format!(
+                "{} problems, with {} from {} to {}.",
+                self.races.len(),
+                self.key,
+                number(first),
+                number(last)
+            ),
+            answer,
+            tables: if table.rows.is_empty() { vec![] } else { vec![table] },
+            remarks,
+            figure: Some(self.figure(&crossings)),
+            ..Section::default()
+        })
+    }
+
+    /// `None` where the variant was not entered.
+    fn reach(&self, line: &Line, place: usize, gap: f64) -> Option<Reach> {
+        Some(line.entries.get(&place)?.reaches[target(self.races[place], gap)])
+    }
+
+    fn answer(&self, gap: f64) -> String {
+        let fastest = self.stretches(|race| {
+            let leaders = race.order(target(race, gap)).into_iter().next().unwrap_or_default();
+            leaders.iter().map(|tied| tied.0.name.as_str()).collect()
+        });
+        let fewest = self.stretches(|race| {
+            let fewest = super::problem::cheapest(race, target(race, gap), Cost::Iterations);
+            fewest.unwrap_or_default().0
+        });
+        let (gap, key) = (scientific(gap), self.key);
+        format!("Fastest to a gap of {gap}, by {key}: {fastest}. Fewest iterations: {fewest}.")
+    }
+
+    /// As in "newton from 8 to 128; lbfgs at 256".
+    fn stretches(&self, winners: impl Fn(&'a Race) -> Vec<&'a str>) -> String {
+        let mut winners: Vec<_> =
+            self.races.iter().map(|race| winners(race)).zip(&self.values).collect();
+        winners.iter_mut().for_each(|point| point.0.sort_unstable());
+        let stretches = winners.chunk_by(|a, b| a.0 == b.0).map(|stretch| {
+            let names = match stretch[0].0.as_slice() {
+                [] => "none".into(),
+                [name] => (*name).into(),
+                names => format!("{} (tied)", list(names)),
+            };
+            match stretch {
+                all if all.len() == winners.len() => format!("{names} throughout"),
+                [first, .., last] => {
+                    format!("{names} from {} to {}", number(*first.1), number(*last.1))
+                }
+                _ => format!("{names} at {}", number(*stretch[0].1)),
+            }
+        });
+        stretches.collect::<Vec<_>>().join("; ")
+    }
+
+    fn crossings(&self, gap: f64) -> Vec<Crossing> {
+        let compared = self.lines.len().min(MAX_COMPARED);
+        let mut crossings = Vec::new();
+        for (a, b) in (0..compared).flat_map(|b| (0..b).map(move |a| (a, b))) {
+            let times = |place| {
+                let time = |line: usize| Some(self.reach(&self.lines[line], place, gap)?.time);
+                Some((time(a)?, time(b)?))
+            };
+            let leads = (0..self.races.len()).filter_map(|place| match times(place)? {
+                (Some(a), Some(b)) if a.ties(b) => None,
+                (Some(a), Some(b)) => Some((place, a.spread.median < b.spread.median)),
+                (None, None) => None,
+                (a, _) => Some((place, a.is_some())),
+            });
+            for change in leads.collect::<Vec<_>>().windows(2).filter(|two| two[0].1 != two[1].1) {
+                let (from, to) = (change[0].0, change[1].0);
+                let medians = |place: usize| {
+                    let (a, b) = times(place)?;
+                    Some([self.values[place], a?.spread.median, b?.spread.median])
+                };
+                crossings.push(Crossing {
+                    pair: if change[0].1 { (a, b) } else { (b, a) },
+                    between: (self.values[from], self.values[to]),
+                    estimate: (from..to)
+                        .find_map(|at| intersection(medians(at)?, medians(at + 1)?, self.is_log())),
+                });
+            }
+        }
+        crossings
+    }
+
+    fn is_log(&self) -> bool {
+        self.values[0] > 0.0
+    }
+
+    /// A row for each pair that changes places, with a column for each gap.
+    fn table(&self, crossings: &[Vec<Crossing>]) -> Table {
+        let mut pairs: BTreeMap<(usize, usize), Vec<Vec<&Crossing>>> = BTreeMap::new();
+        for (column, crossings) in crossings.iter().rev().enumerate() {
+            for crossing in crossings {
+                let row = pairs.entry(crossing.pair).or_insert(vec![vec![]; self.gaps.len()]);
+                row[column].push(crossing);
+            }
+        }
+        let cell = |crossings: &Vec<&Crossing>| {
+            let join = |words: fn(&Crossing) -> String| {
+                crossings.iter().map(|crossing| words(crossing)).collect::<Vec<_>>().join(", ")
+            };
+            let estimates =
+                join(|c| c.estimate.map_or("within".into(), |e| number(rounded(e.0, 2))));
+            Cell {
+                detail: join(|c| format!("{}–{}", number(c.between.0), number(c.between.1))),
+                ..Cell::optional(Some(estimates).filter(|text| !text.is_empty()))
+            }
+        };
+        let rows = pairs.iter().map(|(&(ahead, behind), by_gap)| {
+            let name = |line: usize| Cell::solver(self.lines[line].name, self.lines[line].variant);
+            [name(ahead), name(behind)].into_iter().chain(by_gap.iter().map(cell)).collect()
+        });
+        let mut headings = vec![Heading::text("Faster before"), Heading::text("Faster after")];
+        let group = format!("Cross at {}", self.key);
+        let titles = self.gaps.iter().rev().map(|&gap| format!("Gap {}", scientific(gap)));
+        headings.extend(titles.map(|title| Heading::number(&group, &title)));
+        Table { headings, rows: rows.collect() }
+    }
+
+    fn figure(&self, crossings: &[Vec<Crossing>]) -> Figure {
+        let series = self.lines.iter().take(MAX_SERIES).map(|line| {
+            let mut columns = vec![Column::exact(self.values.clone())];
+            for (&gap, cost) in self.gaps.iter().flat_map(|gap| Cost::ALL.map(|cost| (gap, cost))) {
+                let spreads = (0..self.races.len()).map(|at| self.reach(line, at, gap)?.cost(cost));
+                columns.push(Column::banded(&spreads.collect::<Vec<_>>()));
+            }
+            Series { variant: line.variant, columns }
+        });
+        let subject = |(place, (&gap, crossings)): (usize, (&f64, &Vec<Crossing>))| {
+            let mut panels = Cost::ALL.map(|cost| {
+                let y = Axis::new(cost.label(), 1 + 3 * place + cost as usize, true);
+                Panel::new(Axis::new(self.key, 0, self.is_log()), y)
+            });
+            let rings = crossings.iter().filter_map(|crossing| crossing.estimate);
+            panels[Cost::Seconds as usize].rings = rings.collect();
+            let mut caption = format!(
+                "The cost of reaching a gap of {}. Bands span seeds and repeats, and rings mark \
+                 where two curves of time cross. A point is missing where the gap was not reached.",
+                scientific(gap)
+            );
+            if self.lines.len() > MAX_SERIES {
+                caption += &format!(" Only the best {MAX_SERIES} solvers are drawn.");
+            }
+            Subject { label: format!("Gap {}", scientific(gap)), caption, panels }
+        };
+        let subjects = self.gaps.iter().zip(crossings).enumerate().map(subject).collect();
+        Figure { shape: Shape::Points, subjects, series: series.collect() }
+    }
+}
+
+/// The place of a gap among the targets of a race that has it.
+fn target(race: &Race, gap: f64) -> usize {
+    race.targets.partition_point(|&looser| looser > gap)
+}
+
+/// Where two segments meet as the figure draws them, given `[value, one time, the other]` at
+/// their ends.
+fn intersection(from: [f64; 3], to: [f64; 3], log_values: bool) -> Option<(f64, f64)> {
+    let (before, after) = ((from[1] / from[2]).ln(), (to[1] / to[2]).ln());
+    let share = before / (before - after);
+    let geometric = |part: usize| from[part] * (to[part] / from[part]).powf(share);
+    let value = if log_values { geometric(0) } else { from[0] + share * (to[0] - from[0]) };
+    (0.0..=1.0).contains(&share).then(|| (value, geometric(1)))
+}
