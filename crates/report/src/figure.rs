@@ -61,7 +61,7 @@ pub struct Subject {
 pub struct Panel {
     pub x: Axis,
     pub y: Axis,
-    /// Heights of guide lines: the targets.
+    /// Heights of guide lines, such as the targets. They are always in view.
     pub rules: Vec<f64>,
     /// Points to ring: where the lead changes.
     pub rings: Vec<(f64, f64)>,

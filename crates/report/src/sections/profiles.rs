@@ -114,5 +114,6 @@ fn panel(series: &mut [Series], ratios: &Ratios, cost: Cost) -> Panel {
         series.columns.extend([Column::exact(factors), Column::exact(shares)]);
     }
     let x = Axis::new(format!("Factor over the best in {}", cost.noun()), column, true);
-    Panel::new(x, Axis::new("Share of problems", column + 1, false))
+    let y = Axis::new("Share of problems", column + 1, false);
+    Panel { rules: vec![0.0, 1.0], ..Panel::new(x, y) }
 }

@@ -67,7 +67,10 @@ const press = (within, name) => within.getByRole("button", { name, exact: true }
 // How many pixels of the left panel have exactly this colour.
 const inked = (figure, colour) =>
   figure.locator("canvas").first().evaluate((canvas, wanted) => {
-    const { data } = canvas.getContext("2d").getImageData(0, 0, canvas.width, canvas.height);
+    // Chromium warns of repeated reads of one canvas, so read a copy.
+    const copy = new OffscreenCanvas(canvas.width, canvas.height).getContext("2d");
+    copy.drawImage(canvas, 0, 0);
+    const { data } = copy.getImageData(0, 0, canvas.width, canvas.height);
     const pixels = new Uint32Array(data.buffer);
     const [match] = new Uint32Array(Uint8Array.from([...wanted, 255]).buffer);
     return pixels.filter((pixel) => pixel === match).length;
