@@ -120,7 +120,8 @@ class View {
       const names = lines.map((line) => line.variant.name).join(", ");
       Object.assign(this.panels[at], { role: "img", ariaLabel: `${panel.y.label} against ${panel.x.label}: ${names}` });
       const [logX, logY, onFocus] = [state.x === 0, state.y === 0, (variant) => this.setFocus(variant)];
-      return new Plot(this.panels[at], { panel, shape: this.figure.shape, lines, logX, logY, onFocus });
+      const rings = panel.rings.filter((ring) => !ring.variants.some((variant) => switchedOff.has(variants[variant])));
+      return new Plot(this.panels[at], { panel, shape: this.figure.shape, lines, rings, logX, logY, onFocus });
     });
     old.forEach((plot) => plot.plot.destroy());
     this.caption.textContent = subject.caption;

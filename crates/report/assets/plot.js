@@ -36,7 +36,7 @@ class Scale {
     const [floor, ceiling] = [this.forward(this.axis.floor), this.forward(this.axis.ceiling)];
     if (this.isLog && floor < high) low = Math.max(low, floor);
     if (ceiling > low) high = Math.min(high, ceiling);
-    const margin = high > low ? 0.035 * (high - low) : 0.5;
+    const margin = high - low > 1e-9 * Math.abs(high) ? 0.035 * (high - low) : 0.5;
     return [low - margin, high + margin];
   }
 
@@ -55,10 +55,10 @@ class Scale {
     if (!this.isLog) return shared;
     const values = (_, ticks) =>
       ticks.map((tick) =>
-        ticks.every(Number.isInteger) ? powerOfTen(tick) : formatNumber(10 ** tick, 3),
+        ticks.every(Number.isInteger) ? powerOfTen(tick) : formatNumber(Number((10 ** tick).toPrecision(8)), 6),
       );
     const splits = (_, __, low, high, step) => logTicks(low, high, step);
-    return { ...shared, values, splits, incrs: [0.001, 0.003, 0.01, 0.03, 0.1, 0.3, 1, 2, 3, 4, 5, 10, 50] };
+    return { ...shared, values, splits, incrs: [1e-6, 1e-3, 1, 2, 3, 4, 5, 10, 50] };
   }
 }
 
@@ -67,22 +67,27 @@ function powerOfTen(power) {
   return `10${[...String(power)].map(raise).join("")}`;
 }
 
-// Decades `step` apart; within few decades, 1, 2 and 5 times each; closer still, even steps.
+// Decades `step` apart; within two decades, 1, 2 and 5 times each; within one, round numbers.
 function logTicks(low, high, step) {
-  const ticks = [];
-  const inDecades = step >= 1 || high - low > 2;
-  const stride = inDecades ? Math.ceil(step) : high - low > 0.7 ? 1 : Math.max(step, (high - low) / 4);
-  const within = inDecades || stride < 1 ? [0] : [0, Math.log10(2), Math.log10(5)];
-  for (let count = Math.floor(low / stride); count * stride <= high; count++) {
-    ticks.push(...within.map((offset) => count * stride + offset));
+  const multiples = (from, to, stride) =>
+    Array.from({ length: Math.floor((to - from) / stride) + 2 }, (_, count) => (Math.floor(from / stride) + count) * stride);
+  const nice = (decade) => [decade, 2 * decade, 5 * decade];
+  let ticks = multiples(low, high, Math.ceil(step));
+  if (high - low < 0.8) {
+    const least = (10 ** high - 10 ** low) / 6;
+    const decade = 10 ** Math.floor(Math.log10(least));
+    const stride = [...nice(decade), 10 * decade].find((candidate) => candidate >= least);
+    ticks = multiples(10 ** low, 10 ** high, stride).map(Math.log10);
+  } else if (high - low < 2) {
+    ticks = ticks.flatMap((power) => nice(10 ** power)).map(Math.log10);
   }
   return ticks.filter((tick) => tick >= low && tick <= high);
 }
 
 class Plot {
   // `lines` are {variant, columns}, best first. `onFocus` is told which variant the pointer is on.
-  constructor(parent, { panel, shape, lines, logX, logY, onFocus }) {
-    Object.assign(this, { parent, panel, shape, onFocus, focus: null });
+  constructor(parent, { panel, shape, lines, rings, logX, logY, onFocus }) {
+    Object.assign(this, { parent, panel, shape, rings, onFocus, focus: null });
     [this.x, this.y] = [new Scale(panel.x, logX), new Scale(panel.y, logY)];
     this.lines = lines.map(({ variant, columns }) => {
       const [xs, ys] = [columns[panel.x.column], columns[panel.y.column]];
@@ -180,7 +185,7 @@ class Plot {
       }
     }
     pen.globalAlpha = 1;
-    for (const [x, y] of this.panel.rings) {
+    for (const { at: [x, y] } of this.rings) {
       const [centre, ring] = [this.pixel(plot, this.x.forward(x), this.y.forward(y)), new Path2D()];
       if (centre) ring.arc(...centre, 7, 0, 2 * Math.PI);
       stroke(ring, "#222", 1);

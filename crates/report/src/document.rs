@@ -64,6 +64,11 @@ impl Table {
         runs.map(|run| (run[0].group.as_str(), run.len())).collect()
     }
 
+    /// The columns that even a narrow format shows, with their places.
+    pub fn main_columns(&self) -> impl Iterator<Item = (usize, &Heading)> {
+        self.headings.iter().enumerate().filter(|(_, heading)| !heading.is_minor)
+    }
+
     pub fn has_groups(&self) -> bool {
         self.headings.iter().any(|heading| !heading.group.is_empty())
     }

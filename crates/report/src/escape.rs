@@ -27,10 +27,14 @@ pub fn markdown(text: &str) -> String {
             _ => false,
         };
         let makes_a_link = rest.starts_with("://") || (character == '.' && before.ends_with("www"));
-        if starts_a_list || makes_a_link || "\\`*_[]<>|&#~$!@".contains(character) {
+        if starts_a_list || makes_a_link || "\\`*_[]<>|&#~$!".contains(character) {
             escaped.push('\\');
         }
         escaped.push(character);
+        if character == '@' {
+            // No escape keeps an address or a mention from becoming a link, but a break does.
+            escaped += "<!-- -->";
+        }
     }
     escaped
 }

@@ -63,8 +63,14 @@ pub struct Panel {
     pub y: Axis,
     /// Heights of guide lines, such as the targets. They are always in view.
     pub rules: Vec<f64>,
-    /// Points to ring: where the lead changes.
-    pub rings: Vec<(f64, f64)>,
+    pub rings: Vec<Ring>,
+}
+
+/// Marks the point where the lines of two variants cross.
+#[derive(Debug, Clone, Serialize)]
+pub struct Ring {
+    pub at: (f64, f64),
+    pub variants: [usize; 2],
 }
 
 impl Panel {

@@ -41,6 +41,9 @@ const MARKERS: [&str; 7] = [
     "M-4 0L2.8 3.7V-3.7z",
 ];
 
+/// For each colour, so that those that start with one marker are far apart in lightness.
+const FIRST_MARKERS: [usize; COLOURS.len()] = [0, 1, 2, 3, 4, 5, 6, 5, 4, 1];
+
 /// How one variant is drawn, in every table and figure of a report.
 #[derive(Debug, Clone, PartialEq, Serialize)]
 pub struct Style {
@@ -102,7 +105,7 @@ fn style(colour: usize, nth_of_colour: usize) -> Style {
         colour: COLOURS[colour],
         fill: if nth_of_colour.is_multiple_of(2) { COLOURS[colour] } else { "#ffffff" },
         dash: DASHES[nth_of_colour % DASHES.len()],
-        marker: MARKERS[(colour + nth_of_colour) % MARKERS.len()],
+        marker: MARKERS[(FIRST_MARKERS[colour] + nth_of_colour) % MARKERS.len()],
     }
 }
 

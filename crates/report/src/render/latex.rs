@@ -7,9 +7,12 @@ use crate::escape::latex as escape;
 
 /// A float cannot break across pages, so a longer table goes on in another.
 const ROWS_PER_FLOAT: usize = 40;
+/// LaTeX stops with an error when too many floats wait for a place, so they are flushed.
+const FLOATS_PER_FLUSH: usize = 16;
 
 pub fn latex(document: &Document, out: &mut dyn Write) -> io::Result<()> {
     writeln!(out, "% Made by logitlab. Needs \\usepackage{{booktabs,graphicx}}.")?;
+    let mut written = 0;
     for section in document.sections.iter().filter(|section| section.kind != Kind::Appendix) {
         let words = document.warnings.iter().chain(&section.warnings);
         let words: Vec<&str> = words.chain([&section.facts]).map(String::as_str).collect();
@@ -19,8 +22,14 @@ pub fn latex(document: &Document, out: &mut dyn Write) -> io::Result<()> {
             .iter()
             .flat_map(|table| table.rows.chunks(ROWS_PER_FLOAT).map(move |rows| (table, rows)));
         for (place, (table, rows)) in floats.enumerate() {
-            // `p` lets LaTeX flush the floats, of which it can hold only so many.
-            writeln!(out, "\n\\begin{{table}}[htbp]\n\\centering\\small")?;
+            if written > 0 && written % FLOATS_PER_FLUSH == 0 {
+                writeln!(out, "\n\\clearpage")?;
+            }
+            written += 1;
+            writeln!(
+                out,
+                "\n\\begin{{table}}[htbp]\n\\centering\\small\\setlength{{\\tabcolsep}}{{3pt}}"
+            )?;
             writeln!(out, "\\caption{{{caption}}}\n\\label{{tab:{}-{}}}", section.id, place + 1)?;
             writeln!(
                 out,
@@ -34,8 +43,7 @@ pub fn latex(document: &Document, out: &mut dyn Write) -> io::Result<()> {
 }
 
 fn tabular(table: &Table, rows: &[Vec<Cell>], out: &mut dyn Write) -> io::Result<()> {
-    let shown =
-        || table.headings.iter().enumerate().filter(|(_, heading)| heading.title != "Memory");
+    let shown = || table.main_columns();
     let alignment: String = shown().map(|(_, h)| if h.is_numeric { 'r' } else { 'l' }).collect();
     writeln!(out, "\\begin{{tabular}}{{{alignment}}}\n\\toprule")?;
     if table.has_groups() {

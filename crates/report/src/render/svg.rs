@@ -151,7 +151,7 @@ impl Picture<'_> {
             rings: panel
                 .rings
                 .iter()
-                .filter_map(|ring| x.place(ring.0).zip(y.place(ring.1)))
+                .filter_map(|ring| x.place(ring.at.0).zip(y.place(ring.at.1)))
                 .collect(),
             lines: lines.collect(),
         }

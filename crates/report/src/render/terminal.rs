@@ -24,16 +24,17 @@ pub fn terminal(document: &Document) -> String {
 }
 
 fn table(table: &Table) -> String {
-    let shown = || table.headings.iter().enumerate().filter(|(_, heading)| !heading.is_minor);
+    let shown = || table.main_columns();
     let mut text = comfy_table::Table::new();
     text.load_style(presets::UTF8_BORDERS_ONLY);
-    text.set_header(shown().map(|(_, heading)| match table.has_groups() {
-        true => format!(
-            "{}\n{}",
-            plain(heading.group.trim_start_matches("Gap ")),
-            plain(&heading.title)
-        ),
-        false => plain(&heading.title),
+    text.set_header(shown().map(|(at, heading)| {
+        // A heading cannot span columns, so a group is named over its last.
+        let ends_group = table.headings.get(at + 1).is_none_or(|next| next.group != heading.group);
+        match (table.has_groups(), ends_group) {
+            (true, true) => format!("{}\n{}", plain(&heading.group), plain(&heading.title)),
+            (true, false) => format!("\n{}", plain(&heading.title)),
+            (false, _) => plain(&heading.title),
+        }
     }));
     for row in &table.rows {
         text.add_row(shown().map(|(at, _)| row[at].with_detail(plain(&row[at].text), plain)));

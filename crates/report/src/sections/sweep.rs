@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, HashMap};
 
 use crate::document::{Cell, Heading, Kind, Section, Table};
 use crate::entry::{Entry, Reach};
-use crate::figure::{Axis, Column, Cost, Figure, MAX_SERIES, Panel, Series, Shape, Subject};
+use crate::figure::{Axis, Column, Cost, Figure, MAX_SERIES, Panel, Ring, Series, Shape, Subject};
 use crate::race::{Field, Race, grouped};
 use crate::text::{list, number, rounded, scientific};
 
@@ -12,6 +12,8 @@ use crate::text::{list, number, rounded, scientific};
 const MIN_POINTS: usize = 3;
 /// Crossings are sought among this many of the best variants, since pairs grow as its square.
 const MAX_COMPARED: usize = 6;
+/// The crossings that the answer names. The table has all.
+const MAX_WORDED: usize = 3;
 
 /// Races that differ in the value of one key.
 struct Sweep<'a> {
@@ -94,9 +96,9 @@ impl<'a> Sweep<'a> {
     }
 
     fn section(&self, title: String) -> Option<Section> {
-        let answer = self.answer(*self.gaps.first()?);
         let crossings: Vec<Vec<Crossing>> =
             self.gaps.iter().map(|&gap| self.crossings(gap)).collect();
+        let answer = self.answer(*self.gaps.first()?, &crossings[0]);
         let table = self.table(&crossings);
         let mut remarks = vec![match table.rows.is_empty() {
             true => "No two curves of time cross by more than the noise.".into(),
@@ -130,7 +132,7 @@ impl<'a> Sweep<'a> {
         Some(line.entries.get(&place)?.reaches[target(self.races[place], gap)])
     }
 
-    fn answer(&self, gap: f64) -> String {
+    fn answer(&self, gap: f64, crossings: &[Crossing]) -> String {
         let fastest = self.stretches(|race| {
             let leaders = race.order(target(race, gap)).into_iter().next().unwrap_or_default();
             leaders.iter().map(|tied| tied.0.name.as_str()).collect()
@@ -140,7 +142,17 @@ impl<'a> Sweep<'a> {
             fewest.unwrap_or_default().0
         });
         let (gap, key) = (scientific(gap), self.key);
-        format!("Fastest to a gap of {gap}, by {key}: {fastest}. Fewest iterations: {fewest}.")
+        let mut answer =
+            format!("Fastest to a gap of {gap}, by {key}: {fastest}. Fewest iterations: {fewest}.");
+        for Crossing { pair, between, estimate } in crossings.iter().take(MAX_WORDED) {
+            let place = match estimate {
+                Some((value, _)) => format!("at about {key} = {}", number(rounded(*value, 2))),
+                None => format!("between {key} = {} and {}", number(between.0), number(between.1)),
+            };
+            let (ahead, behind) = (self.lines[pair.0].name, self.lines[pair.1].name);
+            answer += &format!(" {behind} overtakes {ahead} {place}.");
+        }
+        answer
     }
 
     /// As in "newton from 8 to 128; lbfgs at 256".
@@ -245,7 +257,12 @@ impl<'a> Sweep<'a> {
                 let y = Axis::new(cost.label(), 1 + 3 * place + cost as usize, true);
                 Panel::new(Axis::new(self.key, 0, self.is_log()), y)
             });
-            let rings = crossings.iter().filter_map(|crossing| crossing.estimate);
+            let rings = crossings.iter().filter_map(|&Crossing { pair, estimate, .. }| {
+                Some(Ring {
+                    at: estimate?,
+                    variants: [pair.0, pair.1].map(|line| self.lines[line].variant),
+                })
+            });
             panels[Cost::Seconds as usize].rings = rings.collect();
             let mut caption = format!(
                 "The cost of reaching a gap of {}. Bands span seeds and repeats, and rings mark \

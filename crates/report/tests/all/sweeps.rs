@@ -20,7 +20,7 @@ fn power_laws_cross_where_they_are_equal() {
     let report = sweep(|d| [run("newton", 6, 1e-6 * d * d), run("gradient", 400, 3e-4 * d)]);
     report.assert_says(
         "by features: newton from 10 to 100; gradient from 1,000 to 10,000. Fewest iterations: \
-         newton throughout.",
+         newton throughout. gradient overtakes newton at about features = 300.",
     );
     report.assert_says("| newton | gradient | 300 (100–1,000) | 300 (100–1,000) |");
     assert_eq!(
