@@ -1,7 +1,9 @@
 //! The `logitlab` command: arguments and printing, one module per subcommand.
 
+mod bench;
 mod datasets;
 mod exit;
+mod init;
 mod report;
 mod threads;
 
@@ -19,6 +21,12 @@ struct Arguments {
 
 #[derive(Subcommand)]
 enum Command {
+    /// Race the solvers of a config, and write the results and the report
+    Bench(bench::Arguments),
+    #[command(name = logitlab_harness::worker::ARGUMENT, hide = true)]
+    BenchWorker,
+    /// Write a starter config and its data into the current folder
+    Init,
     /// List the data sets that can be named in place of a file
     Datasets,
     /// Redraw or merge the results of races, without running them again
@@ -27,6 +35,9 @@ enum Command {
 
 fn run(command: Command) -> anyhow::Result<()> {
     match command {
+        Command::Bench(arguments) => bench::run(arguments),
+        Command::BenchWorker => Ok(logitlab_harness::worker::serve()?),
+        Command::Init => init::run(),
         Command::Datasets => datasets::run(),
         Command::Report(arguments) => report::run(arguments),
     }

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::Settings;
+use crate::{Budget, Settings};
 
 /// A data set, a model and a penalty.
 #[derive(Debug, Clone, PartialEq, Default, Serialize, Deserialize)]
@@ -39,6 +39,9 @@ pub struct Problem {
     pub l2: f64,
     /// The strength of the L1 penalty.
     pub l1: f64,
+    /// Its own budget, where that is not the benchmark's.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub budget: Option<Budget>,
     /// `F(0)`.
     pub objective_at_zero: f64,
     /// `F*`, from which gaps are measured. For separated data, the least value found.

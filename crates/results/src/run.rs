@@ -64,7 +64,7 @@ pub struct Run {
     pub seed: Option<u64>,
     /// How it ended.
     pub status: Status,
-    /// Why, for any status but `reached`; else empty.
+    /// Why, for any status but `reached`, and any doubt about its figures.
     pub message: String,
     /// The gap of the last point, or `None` if there was none or it was not finite.
     pub final_gap: Option<f64>,
