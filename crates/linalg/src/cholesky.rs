@@ -1,8 +1,8 @@
 //! Cholesky factors of positive semi-definite matrices.
 
 use faer::dyn_stack::{MemBuffer, MemStack};
-use faer::linalg::cholesky::llt::factor::{
-    LltRegularization, cholesky_in_place, cholesky_in_place_scratch,
+use faer::linalg::cholesky::ldlt::factor::{
+    LdltRegularization, cholesky_in_place, cholesky_in_place_scratch,
 };
 use faer::linalg::triangular_solve::{
     solve_lower_triangular_in_place, solve_upper_triangular_in_place,
@@ -43,7 +43,9 @@ impl Cholesky {
             column.iter_mut().zip(&scales[at..]).for_each(|(x, other)| *x = *x * scale * other);
         }
         let threads = crate::parallelism(order, n_threads);
-        let dropping = LltRegularization {
+        // L·D·Lᵀ, since faer's L·Lᵀ does not put a replaced pivot on the factor's diagonal.
+        let dropping = LdltRegularization {
+            dynamic_regularization_signs: Some(&vec![1; order]),
             dynamic_regularization_delta: DROPPED_PIVOT,
             dynamic_regularization_epsilon: Self::LEAST_PIVOT,
         };
@@ -56,9 +58,11 @@ impl Cholesky {
             Default::default(),
         )
         .ok()?;
-        // A true pivot of a matrix with a unit diagonal is at most 1.
-        for (scale, &pivot) in scales.iter_mut().zip(matrix.iter().step_by(order + 1)) {
-            if pivot > 2.0 {
+        for (at, scale) in scales.iter_mut().enumerate() {
+            let column = &mut matrix[at * order..][at..order];
+            let pivot = std::mem::replace(&mut column[0], 1.0);
+            column.iter_mut().for_each(|entry| *entry *= pivot.sqrt());
+            if pivot == DROPPED_PIVOT {
                 *scale = 0.0;
             }
         }
@@ -106,5 +110,42 @@ impl Cholesky {
     /// Gives back the matrix's storage, for the next one.
     pub fn into_storage(self) -> Vec<f64> {
         self.factor
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// `XᵀX`, where every fifth column of `X` is the sum of the two before it. The larger order
+    /// takes faer's blocked path.
+    #[test]
+    fn aliased_coordinates_are_dropped_and_the_rest_solved() {
+        for order in [5, 12, 200] {
+            let free = |row: usize, column: usize| {
+                ((row * row * 7 + column * column * 3 + row * column * 11) as f64).sin()
+            };
+            let x = |row, column: usize| match column % 5 {
+                2 => free(row, column - 1) + free(row, column - 2),
+                _ => free(row, column),
+            };
+            let columns: Vec<Vec<f64>> =
+                (0..order).map(|j| (0..3 * order).map(|i| x(i, j)).collect()).collect();
+            let dot = |a: &[f64], b: &[f64]| a.iter().zip(b).map(|(a, b)| a * b).sum::<f64>();
+            let matrix: Vec<f64> =
+                columns.iter().flat_map(|a| columns.iter().map(|b| dot(a, b))).collect();
+            let truth: Vec<f64> = (0..order).map(|at| f64::from(at % 5 != 2)).collect();
+            let mut solution: Vec<f64> = matrix.chunks(order).map(|row| dot(row, &truth)).collect();
+            let factor = Cholesky::new(matrix, order, 1).unwrap();
+            factor.solve(&mut solution);
+            for at in 0..order {
+                assert_eq!(factor.is_aliased(at), at % 5 == 2, "{at} of {order}");
+                assert!(
+                    (solution[at] - truth[at]).abs() < 1e-9,
+                    "{at} of {order}: {}",
+                    solution[at]
+                );
+            }
+        }
     }
 }
