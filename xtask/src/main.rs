@@ -1,6 +1,7 @@
 //! The project's chores, run as `cargo xtask TASK`. Logic that users need lives in the crates.
 
 mod cargo;
+mod peers;
 
 use std::ffi::OsString;
 use std::process::ExitCode;
@@ -26,6 +27,12 @@ const TASKS: &[Task] = &[
         arguments: "NAME-OR-LIBRARY [OPTIONS]",
         help: "Run the conformance suite; exit 1 names each broken rule",
         run: |arguments| cargo::run_logitlab("check-solver", arguments),
+    },
+    Task {
+        name: "install-peers",
+        arguments: "",
+        help: "Install the other libraries that configs/peers.yaml races, under peers/",
+        run: peers::install,
     },
 ];
 

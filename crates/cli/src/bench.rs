@@ -1,6 +1,7 @@
 //! `logitlab bench`.
 
-use std::io::{self, Write};
+use std::fs::File;
+use std::io::{self, Read, Write};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail};
@@ -31,6 +32,13 @@ fn names(list: &str) -> impl Iterator<Item = String> {
         letter == ',' && depth == 0
     };
     list.split(is_cut).map(|name| name.trim().to_owned())
+}
+
+/// Whether a file exists that is not the results of a benchmark.
+fn is_foreign(path: &Path) -> bool {
+    let mut start = Vec::new();
+    let read = File::open(path).and_then(|file| file.take(64).read_to_end(&mut start));
+    read.is_ok() && !String::from_utf8_lossy(&start).contains("\"format_version\"")
 }
 
 /// A bar on a terminal, and a line for each finished run elsewhere.
@@ -81,14 +89,15 @@ pub fn run(Arguments { config: path, out, fresh, only }: Arguments) -> Result<()
     let benchmark = Benchmark::plan(&config, &only, &mut |progress| display.show(progress))?;
     let waiting = format!("Waiting for another benchmark to finish in {}", out.display());
     let store = Store::open(&out, || display.say(&waiting))?;
-    if let Some(file) = logitlab_report::foreign_file(&out) {
+    let file = out.join("results.json");
+    let foreign_results = || is_foreign(&file).then(|| file.clone());
+    if let Some(file) = logitlab_report::foreign_file(&out).or_else(foreign_results) {
         bail!("{} is not logitlab's and would be replaced: choose another --out", file.display());
     }
     display.bar.set_length(benchmark.n_runs() as u64);
     let results = [benchmark.run(&store, fresh, &mut |progress| display.show(progress))?];
     display.bar.finish_and_clear();
 
-    let file = out.join("results.json");
     logitlab_data::write_atomically_with(&file, |json| {
         Ok(serde_json::to_writer(json, &results[0])?)
     })

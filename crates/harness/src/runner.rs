@@ -109,7 +109,10 @@ impl Runner<'_> {
             Origin::Library(library) => {
                 worker::run(library, settings, task, &mut record).map(|ending| (ending, Vec::new()))
             }
-            Origin::Command { program, .. } => command::run(program, settings, task, &mut record),
+            Origin::Command { program, .. } => {
+                let helpers = self.store.folder_with(command::HELPER_NAME, command::HELPER)?;
+                command::run(program, &helpers, settings, task, &mut record)
+            }
         };
         let (ending, stamps) = outcome.map_err(HarnessError::system("starting a run"))?;
         // A command that could not run may lack something that is installed by the next time.

@@ -51,6 +51,15 @@ impl Store {
         save().map_err(HarnessError::file(&path))
     }
 
+    /// A folder that holds a file with these contents. An equal file is left as it is.
+    pub(crate) fn folder_with(&self, name: &str, contents: &str) -> Result<PathBuf> {
+        let path = self.folder.join(name);
+        if fs::read_to_string(&path).ok().as_deref() != Some(contents) {
+            fs::write(&path, contents).map_err(HarnessError::file(&path))?;
+        }
+        self.folder.canonicalize().map_err(HarnessError::file(&path))
+    }
+
     fn path(&self, key: &str) -> PathBuf {
         self.folder.join(key).with_extension("json")
     }

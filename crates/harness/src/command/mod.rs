@@ -4,7 +4,7 @@ mod tolerance;
 
 use std::collections::BTreeMap;
 use std::io;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::time::Instant;
 
@@ -21,6 +21,10 @@ use crate::record::{Ending, Record, Spent};
 use crate::score::{Judge, Task};
 
 const PROTOCOL_VERSION: u32 = 1;
+
+/// The Python side of the protocol, which every command can import.
+pub const HELPER: &str = include_str!("../../../../tools/logitlab_command.py");
+pub const HELPER_NAME: &str = "logitlab_command.py";
 
 /// A command that takes steps keeps its own clock, which leaves out the exchange of messages. Its
 /// course ends after this many times the budget in real time, whatever that clock says.
@@ -97,6 +101,8 @@ fn crashed(message: impl Into<String>) -> Ending {
 /// A command on one problem.
 struct Session<'a> {
     program: &'a Program,
+    /// The folder that holds [`HELPER`].
+    helpers: &'a Path,
     settings: &'a Settings,
     judge: &'a Judge<'a>,
     weights_file: SharedFile,
@@ -114,6 +120,7 @@ struct Session<'a> {
 /// Runs a command, and gives the state of the files that it named.
 pub fn run(
     program: &Program,
+    helpers: &Path,
     settings: &Settings,
     task: &Task,
     record: &mut Record,
@@ -123,6 +130,7 @@ pub fn run(
         let (process, stamps, weights, spent, figures) = Default::default();
         let mut session = Session {
             program,
+            helpers,
             settings,
             judge,
             weights_file,
@@ -152,6 +160,9 @@ impl Session<'_> {
         let mut command = Command::new(program.executable().ok_or_else(missing)?);
         command.args(&program.words[1..]).current_dir(&program.folder);
         command.envs(THREAD_VARIABLES.map(|variable| (variable, task.threads.to_string())));
+        let inherited = std::env::var_os("PYTHONPATH").filter(|paths| !paths.is_empty());
+        let paths = inherited.iter().flat_map(std::env::split_paths).chain([self.helpers.into()]);
+        command.envs(std::env::join_paths(paths).map(|paths| ("PYTHONPATH", paths)));
         let process = Process::spawn(command, task.budget.memory_bytes.unwrap_or(u64::MAX));
         self.process =
             Some(process.map_err(|error| crashed(format!("starting `{name}`: {error}")))?);
