@@ -96,12 +96,16 @@ impl Process {
 
     /// The next message, or how the run ends for want of one within `seconds`.
     pub fn receive<T: DeserializeOwned>(&mut self, seconds: f64) -> Result<T, Ending> {
-        let (clock, mut exit) = (Instant::now(), None);
+        let (clock, mut exit, mut is_late) = (Instant::now(), None, false);
         loop {
             if let Some(message) = self.take_message() {
                 return serde_json::from_str(&message).map_err(|error| {
                     Ending::new(Status::Crashed, format!("it sent an unreadable message: {error}"))
                 });
+            }
+            if is_late {
+                let message = format!("it gave no answer for {seconds:.1} s, and was ended");
+                return Err(Ending::new(Status::Timeout, message));
             }
             let has_read = self.read(if exit.is_some() { Duration::ZERO } else { WATCH_INTERVAL });
             if let Some(exit) = exit.filter(|_| !has_read) {
@@ -114,12 +118,7 @@ impl Process {
                     self.guard.kill_group();
                 }
             }
-            if !self.output[self.searched..].contains(&b'\n')
-                && clock.elapsed().as_secs_f64() > seconds
-            {
-                let message = format!("it gave no answer for {seconds:.1} s, and was ended");
-                return Err(Ending::new(Status::Timeout, message));
-            }
+            is_late = clock.elapsed().as_secs_f64() > seconds;
         }
     }
 

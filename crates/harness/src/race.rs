@@ -142,7 +142,7 @@ impl Race<'_> {
                 self.crossings
                     .extend(waiting.take_while(|&&gap| score.reaches(gap)).map(|_| crossing));
                 let keep = iteration >= next_kept
-                    || score.gap < 0.5 * kept_gap
+                    || (0.0..0.5 * kept_gap).contains(&score.gap)
                     || ending.is_some()
                     || self.crossings.len() > before;
                 if keep {

@@ -117,6 +117,7 @@ impl Record {
             self.points.entry(latest.order).or_insert(latest);
         }
         self.retime();
+        self.clamp_gaps(gaps);
         let target = |(&target, &(order, tolerance)): (&usize, &(u64, Option<f64>))| {
             let Spent { seconds, iterations, passes, evaluations } = self.points.get(&order)?.spent;
             let scored = [Timing { order, seconds, cpu_seconds: None }];
@@ -148,6 +149,16 @@ impl Record {
             trace: self.trace(),
             ..Run::default()
         }
+    }
+
+    /// Raises negative gaps to 0. One that is more than rounding shows that `F*` is not the minimum.
+    fn clamp_gaps(&mut self, targets: &[f64]) {
+        let least = self.points.values().map(|point| point.score.gap).fold(0.0, f64::min);
+        if targets.last().is_some_and(|tightest| least < -(0.1 * tightest).max(1e-13)) {
+            let note = format!("it went below F* by a gap of {:.1e}, so F* is too high", -least);
+            self.notes.insert(note);
+        }
+        self.points.values_mut().for_each(|point| point.score.gap = point.score.gap.max(0.0));
     }
 
     /// Puts the times measured without scoring into the trace, so that curves and tables agree.
@@ -185,5 +196,30 @@ impl Record {
             test_accuracy: self.column(|point| Some(rounded(point.held_out?.accuracy))),
             figures: names.into_iter().map(|name| (name.clone(), figure(name))).collect(),
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn run_that_ends_at(gap: f64) -> Run {
+        let (score, spent) = (Score { gap, errors: None }, Spent::default());
+        let mut record = Record::default();
+        record.add(Event::Kept(Point {
+            order: 1,
+            score,
+            spent,
+            held_out: None,
+            figures: BTreeMap::new(),
+        }));
+        record.finish(&[1e-6], Ending::new(Status::Reached, ""))
+    }
+
+    #[test]
+    fn a_point_well_below_the_optimum_is_reported_and_rounding_is_not() {
+        let (below, level) = (run_that_ends_at(-1e-3), run_that_ends_at(-1e-15));
+        assert!(below.message.contains("F* is too high") && level.message.is_empty());
+        assert_eq!((below.final_gap, level.final_gap), (Some(0.0), Some(0.0)));
     }
 }

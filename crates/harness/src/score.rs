@@ -73,6 +73,7 @@ pub struct Judge<'a> {
 /// How good a point is.
 #[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
 pub struct Score {
+    /// Below 0 where the point is better than the one that gave `F*`.
     pub gap: f64,
     pub errors: Option<u64>,
 }
@@ -111,7 +112,7 @@ impl Judge<'_> {
             return Err(Ending::new(Status::Diverged, "the objective overflowed"));
         }
         let errors = task.by_errors.then(|| self.problem.data().training_errors(weights) as u64);
-        Ok(Score { gap: gap.max(0.0), errors })
+        Ok(Score { gap, errors })
     }
 
     /// A point of the trace, with its quality on the test set.

@@ -17,7 +17,7 @@ fn coin() -> (Folder, &'static str) {
 const PARROT: &str = r#"echo $$ >> pids; read problem; echo 'starting up'
 echo '@logitlab {"mode": "tolerance"}'
 while read request; do
-  [ "$1" = hang ] && { sleep 60 & echo $! >> pids; wait; }
+  [ "$1" = babble ] && { yes & echo $! >> pids; wait; }
   echo "@logitlab $1"
 done"#;
 
@@ -51,7 +51,7 @@ fn a_command_is_judged_by_its_weights_and_costs_only_its_own_run() {
         (r#"{"weights": [1]}"#, Status::Crashed, "`seconds`"),
         (r#"{"unsupported": "too small"}"#, Status::Unsupported, "too small"),
         ("nonsense", Status::Crashed, "unreadable"),
-        ("hang", Status::Timeout, "no answer"),
+        ("babble", Status::Timeout, "no answer"),
     ];
     let mut config = format!("{problem}budget: {{ seconds: 0.5 }}\nsolvers:\n");
     for (at, (answer, ..)) in cases.iter().enumerate() {
