@@ -11,6 +11,10 @@ const TIE_RATIO: f64 = 1.05;
 /// shared machine differ by this much about one time in twenty.
 const LOOSE_TIE_RATIO: f64 = 1.25;
 const ENOUGH_TIMINGS: usize = 3;
+/// Noise only slows a repeat, and one slow repeat would tie a solver with all that are slower. So
+/// the slowest fifth is set aside. With five timings each, two equal solvers are then told apart
+/// by their ranges with probability 2·(5·4·3·2)/(10·9·8·7) < 5%.
+const OUTLIERS_ONE_IN: usize = 5;
 
 /// The runs of one variant on one problem.
 pub struct Entry<'r> {
@@ -70,11 +74,14 @@ impl Reach {
             Spread::of(hits.iter().map(|hit| hit.and_then(cost).unwrap_or(f64::INFINITY)))
         };
         let time = spread(|target| Some(target.seconds)).map(|mut spread| {
-            let timings = hits.iter().flatten().flat_map(|target| &target.timings);
-            for &timing in timings.clone() {
-                (spread.low, spread.high) = (spread.low.min(timing), spread.high.max(timing));
-            }
-            Time { spread, timings: timings.count() }
+            let repeats = hits.iter().flatten().flat_map(|target| &target.timings);
+            let mut timings: Vec<f64> = repeats.copied().collect();
+            timings.sort_by(f64::total_cmp);
+            spread.low = timings.iter().copied().fold(spread.low, f64::min);
+            spread.high = timings.iter().copied().fold(spread.high, f64::max);
+            let usual = timings.iter().rev().nth(timings.len() / OUTLIERS_ONE_IN);
+            let usual_high = usual.map_or(spread.high, |timing| timing.max(spread.median));
+            Time { spread, usual_high, timings: timings.len() }
         });
         Self {
             seeds: hits.iter().flatten().count(),
@@ -98,6 +105,8 @@ impl Reach {
 #[derive(Debug, Clone, Copy)]
 pub struct Time {
     pub spread: Spread,
+    /// The greatest timing that is not among the slowest fifth.
+    usual_high: f64,
     timings: usize,
 }
 
@@ -107,7 +116,7 @@ impl Time {
         let few = self.timings.min(other.timings) < ENOUGH_TIMINGS;
         let ratio = if few { LOOSE_TIE_RATIO } else { TIE_RATIO };
         let (a, b) = (self.spread, other.spread);
-        (a.low <= b.high && b.low <= a.high)
+        (a.low <= other.usual_high && b.low <= self.usual_high)
             || a.median.max(b.median) <= ratio * a.median.min(b.median)
     }
 }

@@ -13,9 +13,9 @@ const RULES: [&str; 5] = [
      than half of them must have got there.",
     "A time is the median of its repeats. At a solver's tightest target it is followed by the \
      least and the greatest over all repeats and seeds.",
-    "Two times are tied if their ranges overlap or their medians are within 5% (25% with fewer \
-     than three timings). Tied solvers share a rank, marked “=”. The best time to each target is \
-     bold, as are those tied with it.",
+    "Two times are tied if their ranges overlap, the slowest fifth of the timings aside, or their \
+     medians are within 5% (25% with fewer than three timings). Tied solvers share a rank, marked \
+     “=”. The best time to each target is bold, as are those tied with it.",
     "An iteration is a step of a batch method, or an epoch of one that goes row by row. Passes \
      count reads of the data, and are comparable between the two. Memory is the peak beyond the \
      data.",
@@ -59,7 +59,7 @@ fn setup(name: &str, results: &Results) -> Table {
         ("Threads", results.threads.to_string()),
         ("logitlab", format!("{}, {build} build", results.logitlab_version)),
         ("Commit", results.commit.clone().unwrap_or_else(|| "none".into())),
-        ("Budget of a run", budget(&results.budget)),
+        ("Default budget", budget(&results.budget)),
         ("Seeds", results.seeds.to_string()),
         ("Timed repeats", results.repeats.to_string()),
     ];

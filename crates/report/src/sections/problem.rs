@@ -1,10 +1,10 @@
 //! The section of one problem: what it is, the answer in words, and why runs ended.
 
-use logitlab_results::{Model, OptimumKind, Problem, Source, Status};
+use logitlab_results::{Model, OptimumKind, Problem, Run, Source, Status};
 
 use super::{curves, tables};
 use crate::document::Section;
-use crate::entry::Entry;
+use crate::entry::{Entry, Reach};
 use crate::figure::Cost;
 use crate::race::{Field, Race, grouped};
 use crate::text::{self, counted, duration, list, number, scientific};
@@ -44,7 +44,8 @@ fn facts(problem: &Problem) -> String {
     let penalties = penalties.filter(|penalty| penalty.1 != 0.0);
     let penalty = list(penalties.map(|(name, strength)| format!("{name} = {}", number(strength))));
     let optimum = match (problem.optimum_kind, problem.optimum_bound) {
-        (OptimumKind::Certified, Some(bound)) if bound > 0.0 => {
+        // A smaller bound is below the rounding of F itself.
+        (OptimumKind::Certified, Some(bound)) if bound > f64::EPSILON * problem.optimum => {
             format!("F* = {:.10}, certified to {}", problem.optimum, scientific(bound))
         }
         (OptimumKind::Certified, _) => format!("F* = {:.10}, certified", problem.optimum),
@@ -190,6 +191,16 @@ fn remarks(race: &Race) -> Vec<String> {
                 "" => (name, runs[0].status.to_string()),
                 message => (name, format!("{}, {message}", runs[0].status)),
             });
+        }
+        let is_late = |(&gap, reach): (&f64, &Reach)| {
+            let passed = |run: &&Run| {
+                run.status == Status::Budget && run.final_gap.is_some_and(|last| last <= gap)
+            };
+            reach.seeds == 0 && entry.runs.iter().any(passed)
+        };
+        if entry.minimises() && race.targets.iter().zip(&entry.reaches).any(is_late) {
+            let how = "its last point met a target, but past the budget, which does not count";
+            reasons.push((entry.name.clone(), how.into()));
         }
         if let Some(tuning) = &entry.runs[0].tuning {
             let chosen = tuning.chosen.iter().map(|(name, value)| format!("{name}={value}"));

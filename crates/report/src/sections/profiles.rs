@@ -10,11 +10,12 @@ use crate::figure::{Axis, Column, Cost, Figure, MAX_SERIES, Panel, Series, Shape
 use crate::race::{Field, Race};
 use crate::text::{list, scientific};
 
-/// The ratios of each variant, over the problems on which it was entered.
+/// The ratios of each variant, one for each problem. Where it was not entered its ratio is
+/// infinite, or leaving a solver out of the hard problems would raise its profile.
 type Ratios = BTreeMap<usize, Vec<f64>>;
 
 pub fn section(field: &Field, setup: usize) -> Option<Section> {
-    let races = field.races.iter().filter(|race| race.setup == setup && race.ranked.len() > 1);
+    let races = field.races.iter().filter(|race| race.setup == setup && !race.ranked.is_empty());
     let races: Vec<&Race> = races.collect();
     let mut gaps: Vec<f64> = races.iter().flat_map(|race| race.targets.clone()).collect();
     gaps.sort_by(f64::total_cmp);
@@ -34,6 +35,9 @@ pub fn section(field: &Field, setup: usize) -> Option<Section> {
         races.iter().flat_map(|race| &race.ranked).map(|entry| entry.variant).collect();
     variants.sort_unstable();
     variants.dedup();
+    if variants.len() < 2 {
+        return None;
+    }
     let score = |variant: &usize| [2.0, 10.0, f64::MAX].map(|within| share(variant, within));
     variants.sort_by(|a, b| score(b).partial_cmp(&score(a)).unwrap_or(std::cmp::Ordering::Equal));
     let best = share(&variants[0], 2.0);
@@ -45,10 +49,12 @@ pub fn section(field: &Field, setup: usize) -> Option<Section> {
         100.0 * best,
     );
 
-    let mut caption = "The share of the problems on which a solver was entered where it reached \
-        the gap within a factor of the least cost. Higher is better: the left edge shows how often \
-        it was the cheapest, the right edge how often it got there at all."
-        .to_owned();
+    let mut caption =
+        "The share of the problems on which a solver reached the gap within a factor \
+        of the least cost. Higher is better: the left edge shows how often it was the cheapest, \
+        the right edge how often it got there at all. A problem that it declined, or for which it \
+        was not entered, counts as missed."
+            .to_owned();
     if variants.len() > MAX_SERIES {
         caption += &format!(" Only the best {MAX_SERIES} solvers are drawn.");
         variants.truncate(MAX_SERIES);
@@ -90,6 +96,8 @@ fn ratios(races: &[&Race], gap: f64, cost: Cost) -> Ratios {
         let best = costs.clone().map(|spent| spent.1).fold(f64::MAX, f64::min);
         costs.for_each(|(variant, spent)| ratios.entry(variant).or_default().push(spent / best));
     }
+    let n_problems = races.iter().filter(|race| race.targets.contains(&gap)).count();
+    ratios.values_mut().for_each(|ratios| ratios.resize(n_problems, f64::INFINITY));
     ratios
 }
 

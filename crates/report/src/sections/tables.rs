@@ -140,5 +140,5 @@ fn percent(share: f64) -> String {
 }
 
 fn megabytes(bytes: f64) -> String {
-    format!("{:.1} MB", bytes / 1e6)
+    if bytes < 1e5 { "< 0.1 MB".into() } else { format!("{:.1} MB", bytes / 1e6) }
 }

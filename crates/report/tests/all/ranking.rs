@@ -54,13 +54,14 @@ fn a_difference_inside_the_noise_is_a_tie() {
         (run("b", 8, 1.04), true),
         (run("b", 8, 1.1), false),
         (with_timings(run("b", 8, 1.5), &[0.6, 1.0, 1.1]), true),
+        (with_timings(run("b", 8, 0.5), &[1.0, 1.0, 1.0, 1.0, 3.0]), false),
         (with_timings(run("b", 8, 1.2), &[1.0]), true),
         (with_timings(run("b", 8, 1.3), &[1.0]), false),
     ];
     for (second, is_tie) in cases {
         let report = Written::of(&[results([run("a", 8, 1.0), second, run("c", 8, 9.0)])]);
-        report.assert_says(if is_tie { "a and b tied as fastest" } else { "a was fastest" });
-        report.assert_says(if is_tie { "| =1 | b |" } else { "| 2 | b |" });
+        report.assert_says(if is_tie { "a and b tied as fastest" } else { " was fastest" });
+        report.assert_says(if is_tie { "| =1 | b |" } else { "\n| 2 | " });
         report.assert_says("| 3 | c |");
     }
 }
@@ -125,7 +126,7 @@ fn separation_held_out_figures_and_provenance_are_stated() {
 
 #[test]
 fn a_profile_counts_the_problems_within_each_factor() {
-    // b is 4 times slower on p, best on q, and fails on r.
+    // b is 4 times slower on p, best on q, fails on r, and is not entered for s.
     let runs = [
         ("p", run("a", 2, 1.0)),
         ("p", run("b", 2, 4.0)),
@@ -133,6 +134,7 @@ fn a_profile_counts_the_problems_within_each_factor() {
         ("q", run("b", 2, 1.0)),
         ("r", run("a", 2, 1.0)),
         ("r", failure("b", Status::Crashed, "")),
+        ("s", run("a", 2, 1.0)),
     ];
     let runs = runs.map(|(problem, run)| Run { problem: problem.into(), ..run });
     let figure = Written::of(&[results(runs)]).figures().pop().unwrap();
@@ -141,9 +143,14 @@ fn a_profile_counts_the_problems_within_each_factor() {
         let column = time[axis]["column"].as_u64().unwrap() as usize;
         figure["series"][series]["columns"][column]["middle"].clone()
     };
-    assert_eq!([line(0, "x"), line(0, "y")], [json!([1, 2, 6]), json!([0.66667, 1, 1])]);
-    assert_eq!(
-        [line(1, "x"), line(1, "y")],
-        [json!([1, 4, 6]), json!([0.33333, 0.66667, 0.66667])]
-    );
+    assert_eq!([line(0, "x"), line(0, "y")], [json!([1, 2, 6]), json!([0.75, 1, 1])]);
+    assert_eq!([line(1, "x"), line(1, "y")], [json!([1, 4, 6]), json!([0.25, 0.5, 0.5])]);
+}
+
+#[test]
+fn a_last_gap_below_a_missed_target_is_explained() {
+    let mut late = Run { status: Status::Budget, ..run("late", 8, 1.0) };
+    late.targets.pop();
+    Written::of(&[results([late])])
+        .assert_says("late: its last point met a target, but past the budget");
 }

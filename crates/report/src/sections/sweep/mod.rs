@@ -1,17 +1,21 @@
 //! Cost against a quantity that the config swept, and where the curves of time cross.
 
-use std::collections::{BTreeMap, HashMap};
+mod crossing;
 
-use crate::document::{Cell, Heading, Kind, Section, Table};
+use std::collections::HashMap;
+
+use logitlab_results::Problem;
+
+use self::crossing::{Crossing, MAX_COMPARED};
+
+use crate::document::{Kind, Section};
 use crate::entry::{Entry, Reach};
 use crate::figure::{Axis, Column, Cost, Figure, MAX_SERIES, Panel, Ring, Series, Shape, Subject};
-use crate::race::{Field, Race, grouped};
+use crate::race::{Field, Race, grouped, source_suffix};
 use crate::text::{list, number, rounded, scientific};
 
 /// Two points make no curve.
 const MIN_POINTS: usize = 3;
-/// Crossings are sought among this many of the best variants, since pairs grow as its square.
-const MAX_COMPARED: usize = 6;
 /// The crossings that the answer names. The table has all.
 const MAX_WORDED: usize = 3;
 
@@ -35,44 +39,47 @@ struct Line<'a> {
     entries: HashMap<usize, &'a Entry<'a>>,
 }
 
-/// Where one line stops being clearly faster than another, which then clearly is.
-struct Crossing {
-    /// The places of the line that was ahead and of the one that overtakes it.
-    pair: (usize, usize),
-    /// The measured values on either side.
-    between: (f64, f64),
-    /// The value and the time, if both lines have times around it.
-    estimate: Option<(f64, f64)>,
+/// A race, as one value of a swept key.
+struct Point<'a> {
+    key: &'a str,
+    value: f64,
+    /// The family and its other coordinates, as in `spam[l2=0.01]`.
+    family: String,
+    race: &'a Race<'a>,
 }
 
 pub fn sections<'a>(field: &'a Field<'a>) -> Vec<Section> {
     let points = field.races.iter().flat_map(|race| {
-        race.problem.grid.iter().filter_map(move |(key, value)| {
-            let fixed = race.problem.grid.iter().filter(|other| other.0 != key);
-            let fixed: Vec<_> = fixed.map(|(key, value)| format!("{key}={value}")).collect();
-            Some(((race.setup, &race.problem.family, key, fixed), value.as_number()?, race))
+        let Problem { family, grid, .. } = race.problem;
+        grid.iter().filter_map(move |(key, value)| {
+            let fixed = grid.iter().filter(|other| other.0 != key);
+            let family =
+                match fixed.map(|(key, value)| format!("{key}={value}")).collect::<Vec<_>>() {
+                    fixed if fixed.is_empty() => family.clone(),
+                    fixed => format!("{family}[{}]", fixed.join(",")),
+                };
+            Some(Point { key, value: value.as_number()?, family, race })
         })
     });
-    // Merged results may hold two problems under one name and value, which no one curve can join.
-    let is_function =
-        |points: &Vec<(_, f64, &Race)>| grouped(points, |p| p.1.to_bits()).len() == points.len();
-    let sweeps = grouped(points, |point| point.0.clone()).into_iter().flat_map(|points| {
-        if is_function(&points) {
-            vec![points]
-        } else {
-            grouped(points, |point| point.2.sources[0])
+    let mut sections = Vec::new();
+    for mut points in grouped(points, |point| (point.race.setup, point.family.clone(), point.key)) {
+        points.sort_by(|a, b| a.value.total_cmp(&b.value));
+        // Merged results may hold two problems under one name, which no one curve can join.
+        let is_ambiguous = points.windows(2).any(|two| two[0].value == two[1].value);
+        for points in grouped(points, |point| is_ambiguous.then_some(point.race.sources[0])) {
+            let Point { key, family, race, .. } = &points[0];
+            let suffix = match is_ambiguous {
+                true => source_suffix(race.sources[0]),
+                false => super::setup_suffix(field, race.setup),
+            };
+            if points.len() >= MIN_POINTS {
+                let (values, races) = points.iter().map(|point| (point.value, point.race)).unzip();
+                let title = format!("{family}: cost against {key}{suffix}");
+                sections.extend(Sweep::new(key, values, races).section(title));
+            }
         }
-    });
-    let section = |mut points: Vec<((usize, &String, &'a String, Vec<String>), f64, &'a Race)>| {
-        points.sort_by(|a, b| a.1.total_cmp(&b.1));
-        let (setup, family, key, fixed) = &points[0].0;
-        let fixed = if fixed.is_empty() { String::new() } else { format!("[{}]", fixed.join(",")) };
-        let suffix = super::setup_suffix(field, *setup);
-        let (values, races) = points.iter().map(|point| (point.1, point.2)).unzip();
-        Sweep::new(key, values, races)
-            .section(format!("{family}{fixed}: cost against {key}{suffix}"))
-    };
-    sweeps.filter(|points| points.len() >= MIN_POINTS).filter_map(section).collect()
+    }
+    sections
 }
 
 impl<'a> Sweep<'a> {
@@ -177,70 +184,8 @@ impl<'a> Sweep<'a> {
         stretches.collect::<Vec<_>>().join("; ")
     }
 
-    fn crossings(&self, gap: f64) -> Vec<Crossing> {
-        let compared = self.lines.len().min(MAX_COMPARED);
-        let mut crossings = Vec::new();
-        for (a, b) in (0..compared).flat_map(|b| (0..b).map(move |a| (a, b))) {
-            let times = |place| {
-                let time = |line: usize| Some(self.reach(&self.lines[line], place, gap)?.time);
-                Some((time(a)?, time(b)?))
-            };
-            let leads = (0..self.races.len()).filter_map(|place| match times(place)? {
-                (Some(a), Some(b)) if a.ties(b) => None,
-                (Some(a), Some(b)) => Some((place, a.spread.median < b.spread.median)),
-                (None, None) => None,
-                (a, _) => Some((place, a.is_some())),
-            });
-            for change in leads.collect::<Vec<_>>().windows(2).filter(|two| two[0].1 != two[1].1) {
-                let (from, to) = (change[0].0, change[1].0);
-                let medians = |place: usize| {
-                    let (a, b) = times(place)?;
-                    Some([self.values[place], a?.spread.median, b?.spread.median])
-                };
-                crossings.push(Crossing {
-                    pair: if change[0].1 { (a, b) } else { (b, a) },
-                    between: (self.values[from], self.values[to]),
-                    estimate: (from..to)
-                        .find_map(|at| intersection(medians(at)?, medians(at + 1)?, self.is_log())),
-                });
-            }
-        }
-        crossings
-    }
-
     fn is_log(&self) -> bool {
         self.values[0] > 0.0
-    }
-
-    /// A row for each pair that changes places, with a column for each gap.
-    fn table(&self, crossings: &[Vec<Crossing>]) -> Table {
-        let mut pairs: BTreeMap<(usize, usize), Vec<Vec<&Crossing>>> = BTreeMap::new();
-        for (column, crossings) in crossings.iter().rev().enumerate() {
-            for crossing in crossings {
-                let row = pairs.entry(crossing.pair).or_insert(vec![vec![]; self.gaps.len()]);
-                row[column].push(crossing);
-            }
-        }
-        let cell = |crossings: &Vec<&Crossing>| {
-            let join = |words: fn(&Crossing) -> String| {
-                crossings.iter().map(|crossing| words(crossing)).collect::<Vec<_>>().join(", ")
-            };
-            let estimates =
-                join(|c| c.estimate.map_or("within".into(), |e| number(rounded(e.0, 2))));
-            Cell {
-                detail: join(|c| format!("{}–{}", number(c.between.0), number(c.between.1))),
-                ..Cell::optional(Some(estimates).filter(|text| !text.is_empty()))
-            }
-        };
-        let rows = pairs.iter().map(|(&(ahead, behind), by_gap)| {
-            let name = |line: usize| Cell::solver(self.lines[line].name, self.lines[line].variant);
-            [name(ahead), name(behind)].into_iter().chain(by_gap.iter().map(cell)).collect()
-        });
-        let mut headings = vec![Heading::text("Faster before"), Heading::text("Faster after")];
-        let group = format!("Cross at {}", self.key);
-        let titles = self.gaps.iter().rev().map(|&gap| format!("Gap {}", scientific(gap)));
-        headings.extend(titles.map(|title| Heading::number(&group, &title)));
-        Table { headings, rows: rows.collect() }
     }
 
     fn figure(&self, crossings: &[Vec<Crossing>]) -> Figure {
@@ -282,14 +227,4 @@ impl<'a> Sweep<'a> {
 /// The place of a gap among the targets of a race that has it.
 fn target(race: &Race, gap: f64) -> usize {
     race.targets.partition_point(|&looser| looser > gap)
-}
-
-/// Where two segments meet as the figure draws them, given `[value, one time, the other]` at
-/// their ends.
-fn intersection(from: [f64; 3], to: [f64; 3], log_values: bool) -> Option<(f64, f64)> {
-    let (before, after) = ((from[1] / from[2]).ln(), (to[1] / to[2]).ln());
-    let share = before / (before - after);
-    let geometric = |part: usize| from[part] * (to[part] / from[part]).powf(share);
-    let value = if log_values { geometric(0) } else { from[0] + share * (to[0] - from[0]) };
-    (0.0..=1.0).contains(&share).then(|| (value, geometric(1)))
 }
