@@ -17,6 +17,9 @@ use crate::{LazyWeights, Order};
 /// The rates then sum to infinity and their squares do not, as Robbins and Monro require.
 const DECAY_POWER: f64 = 0.75;
 
+/// The noise of a constant rate never fades. At the whole safe rate it can keep `F` above `F(0)`.
+const CONSTANT_SHARE: f64 = 0.1;
+
 #[derive(Debug, Clone, Copy)]
 enum Schedule {
     Converging { first: f64 },
@@ -47,7 +50,7 @@ impl<'p> StochasticDescent<'p> {
             Parameter::positive(
                 "rate",
                 None,
-                "The first rate; by default 1 over the curvature of a batch",
+                "The first rate; by default 1 over the curvature of a batch, or 0.1 if constant",
             ),
             Parameter::positive("a", 4.0, "The numerator of the `inverse` schedule"),
             Parameter::positive("floor", 0.01, "What the `inverse` schedule decays to"),
@@ -68,12 +71,13 @@ impl<'p> StochasticDescent<'p> {
         let (problem, parameters, data) =
             (setup.problem, setup.parameters, setup.require_dataset()?);
         let batch_size = batch_size.min(data.design().n_events());
-        let rate = || {
-            parameters.optional_real("rate").unwrap_or_else(|| safe_rate(problem, data, batch_size))
+        let rate = |share: f64| {
+            let derived = || share * safe_rate(problem, data, batch_size);
+            parameters.optional_real("rate").unwrap_or_else(derived)
         };
         let schedule = match parameters.choice("schedule") {
-            "converging" => Schedule::Converging { first: rate() },
-            "constant" => Schedule::Constant { rate: rate() },
+            "converging" => Schedule::Converging { first: rate(1.0) },
+            "constant" => Schedule::Constant { rate: rate(CONSTANT_SHARE) },
             _ => Schedule::Inverse { a: parameters.real("a"), floor: parameters.real("floor") },
         };
         let weights = LazyWeights::new(data.design(), setup.start, parameters.flag("average"));
