@@ -1,7 +1,13 @@
 //! The project's chores, run as `cargo xtask TASK`. Logic that users need lives in the crates.
 
 mod cargo;
+mod edits;
+mod header;
+mod layers;
+mod new_solver;
 mod peers;
+mod plugin;
+mod tutorial;
 
 use std::ffi::OsString;
 use std::process::ExitCode;
@@ -34,7 +40,49 @@ const TASKS: &[Task] = &[
         help: "Install the other libraries that configs/peers.yaml races, under peers/",
         run: peers::install,
     },
+    Task {
+        name: "new-solver",
+        arguments: "NAME [--outside DIR]",
+        help: "Make a working solver crate, wired in under crates/solvers or as a plugin in DIR",
+        run: new_solver::run,
+    },
+    Task {
+        name: "plugin",
+        arguments: "NAME",
+        help: "Build crates/solvers/NAME as a plugin, and print the library's path",
+        run: plugin::run,
+    },
+    Task {
+        name: "plugin-overhead",
+        arguments: "",
+        help: "Count each solver's instructions linked and loaded; needs valgrind",
+        run: plugin::measure_overhead,
+    },
+    Task {
+        name: "header",
+        arguments: "[--check]",
+        help: "Generate include/logitlab.h, or exit 1 if it has drifted",
+        run: header::run,
+    },
+    Task {
+        name: "layers",
+        arguments: "",
+        help: "Check that dependencies between crates point one way",
+        run: layers::run,
+    },
+    Task {
+        name: "tutorial",
+        arguments: "",
+        help: "Follow docs/tutorial.md in an empty folder, target/tutorial",
+        run: tutorial::run,
+    },
 ];
+
+/// The error for arguments that the task `name` does not take.
+fn misuse(name: &str) -> anyhow::Error {
+    let arguments = TASKS.iter().find(|task| task.name == name).map_or("", |task| task.arguments);
+    anyhow::anyhow!("usage: cargo xtask {name} {arguments}")
+}
 
 fn usage() -> String {
     let entry = |task: &Task| format!("\n  {} {}\n      {}", task.name, task.arguments, task.help);

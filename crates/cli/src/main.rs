@@ -1,6 +1,7 @@
 //! The `logitlab` command: arguments and printing, one module per subcommand.
 
 mod bench;
+mod check_solver;
 mod datasets;
 mod exit;
 mod init;
@@ -25,6 +26,8 @@ enum Command {
     Bench(bench::Arguments),
     #[command(name = logitlab_harness::worker::ARGUMENT, hide = true)]
     BenchWorker,
+    /// Check a solver against the rules that every solver must keep
+    CheckSolver(check_solver::Arguments),
     /// Write a starter config and its data into the current folder
     Init,
     /// List the data sets that can be named in place of a file
@@ -37,6 +40,7 @@ fn run(command: Command) -> anyhow::Result<()> {
     match command {
         Command::Bench(arguments) => bench::run(arguments),
         Command::BenchWorker => Ok(logitlab_harness::worker::serve()?),
+        Command::CheckSolver(arguments) => check_solver::run(arguments),
         Command::Init => init::run(),
         Command::Datasets => datasets::run(),
         Command::Report(arguments) => report::run(arguments),
