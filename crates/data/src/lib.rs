@@ -12,17 +12,27 @@
 
 mod atomic;
 pub mod catalogue;
+mod csv;
 mod error;
 mod generate;
+pub mod limits;
 mod load;
+mod meaning;
+mod model;
 mod options;
+mod predict;
+mod read;
 mod schema;
 mod source;
+mod text;
 
 pub use atomic::{write_atomically, write_atomically_with};
 pub use error::DataError;
 pub use generate::{Generator, GeneratorKind};
 pub use load::{Loaded, load, load_held_out};
+pub use model::{MODEL_VERSION, Model, Training};
 pub use options::{DataOptions, Decimal, Features, Format, Missing};
+pub use predict::PredictError;
 pub use schema::{Column, Family, Inputs, Schema};
 pub use source::Source;
+pub use text::{counted, printable};

@@ -29,6 +29,12 @@ pub struct DataOptions {
     pub format: Option<Format>,
     /// The decimal mark of a CSV file, where its numbers do not tell.
     pub decimal: Option<Decimal>,
+    /// Whether a CSV file has a header. If not, its columns are named 1, 2, 3 and so on.
+    pub header: bool,
+    /// The words that mean "missing" in a CSV file, in place of `NA` and its kin.
+    pub na: Option<Vec<String>>,
+    /// Whether CSV labels and levels that differ only in letter case are different.
+    pub exact_text: bool,
 }
 
 impl Default for DataOptions {
@@ -45,6 +51,26 @@ impl Default for DataOptions {
             categorical: Vec::new(),
             format: None,
             decimal: None,
+ header: true, na: None, exact_text: false,
+        }
+    }
+}
+
+impl DataOptions {
+    /// Refuses the options that name columns, for a format that has none. A target is let pass,
+    /// since the labels' place is not in doubt.
+    pub(crate) fn check_without_columns(&self, format: Format) -> Result<(), String> {
+        let is_qid = format == Format::Libsvm && self.group.as_deref() == Some("qid");
+        let options = [
+            ("--weights", self.weights.is_some()),
+            ("--offset", self.offset.is_some()),
+            ("--ignore", !self.ignore.is_empty()),
+            ("--categorical", !self.categorical.is_empty()),
+            ("--group, other than `--group qid` for LIBSVM,", self.group.is_some() && !is_qid),
+        ];
+        match options.iter().find(|(_, is_given)| *is_given) {
+            Some((option, _)) => Err(format!("{option} names a CSV column, and these data are not CSV")),
+            None => Ok(()),
         }
     }
 }
@@ -59,6 +85,30 @@ pub enum Format {
     Libsvm,
     /// A label, then predicates, each `name` or `name:value`.
     Events,
+}
+
+impl Format {
+    /// The format that a file's name stands for, such as CSV for `a.TSV.gz`.
+    pub fn of_file(name: &str) -> Option<Self> {
+        let name = name.to_ascii_lowercase();
+        let mut endings = name.split_once('.')?.1.rsplit('.');
+        match endings.find(|ending| !["gz", "bz2", "xz", "zst", "txt"].contains(ending))? {
+            "csv" | "tsv" | "tab" | "psv" => Some(Self::Csv),
+            "svm" | "libsvm" | "svmlight" => Some(Self::Libsvm),
+            "events" => Some(Self::Events),
+            _ => None,
+        }
+    }
+}
+
+impl std::fmt::Display for Format {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        formatter.write_str(match self {
+            Self::Csv => "CSV",
+            Self::Libsvm => "LIBSVM",
+            Self::Events => "event",
+        })
+    }
 }
 
 /// The (feature, label) pairs of a maximum-entropy model that have a weight.

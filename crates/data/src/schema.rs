@@ -22,6 +22,8 @@ pub struct Schema {
     pub offset: Option<String>,
     /// The CSV column that groups rows, or `qid`.
     pub group: Option<String>,
+    /// The words that meant "missing" in a CSV file, if not the usual ones.
+    pub na: Option<Vec<String>>,
     /// Where the features come from.
     pub inputs: Inputs,
 }
@@ -75,6 +77,12 @@ impl Column {
 }
 
 impl Schema {
+    /// A softmax model with no intercept and no special column.
+    pub fn new(classes: Vec<String>, inputs: Inputs) -> Self {
+        let (target, weights, offset, group, na) = Default::default();
+        Self { family: Family::Softmax, intercept: false, classes, target, weights, offset, group, na, inputs }
+    }
+
     /// The name of each column of the matrix.
     pub fn feature_names(&self) -> Vec<String> {
         let of_column = |Column { name, levels }: &Column| match levels {

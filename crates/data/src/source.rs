@@ -32,6 +32,8 @@ pub(crate) struct Stored {
     pub bytes: Bytes,
     /// The file's name, whose ending may tell the format.
     pub name: String,
+    /// The number of bytes, or 0 if it is not known.
+    pub size: u64,
 }
 
 impl Source {
@@ -68,7 +70,7 @@ impl Source {
     pub(crate) fn open(&self) -> Result<Stored> {
         match self {
             Self::File(path) => Stored::file(path),
-            Self::Stdin => Ok(Stored { bytes: Box::new(io::stdin()), name: String::new() }),
+            Self::Stdin => Ok(Stored { bytes: Box::new(io::stdin()), name: String::new(), size: 0 }),
             Self::Catalogue(name) => catalogue::open(name),
             Self::Generated(_) => Err(Fault::invalid("a generator is not a file")),
         }
@@ -78,7 +80,8 @@ impl Source {
 impl Stored {
     pub fn file(path: &Path) -> Result<Self> {
         let name = path.file_name().unwrap_or_default().to_string_lossy().into();
-        Ok(Self { bytes: Box::new(File::open(path)?), name })
+        let file = File::open(path)?;
+        Ok(Self { size: file.metadata()?.len(), bytes: Box::new(file), name })
     }
 }
 

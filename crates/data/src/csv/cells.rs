@@ -1,0 +1,37 @@
+//! Which cells are missing.
+
+/// What R, pandas, databases and spreadsheets write for a missing value of any type.
+const ALWAYS: [&str; 16] = [
+    "NA", "N/A", "n/a", "NaN", "nan", "NULL", "null", "<NA>", "\\N", "#N/A", "#NULL!", "#DIV/0!",
+    "#VALUE!", "#REF!", "#NUM!", "#NAME?",
+];
+
+/// Missing in place of a number, in any letter case. In a text column these are levels.
+const AMONG_NUMBERS: [&str; 8] = ["?", ".", "-", "--", "none", "missing", "n.a.", "-nan"];
+
+/// The words that mean "missing", if the user gave them. An empty cell always does.
+pub struct MissingWords(pub Option<Vec<String>>);
+
+impl MissingWords {
+    /// Whether the user listed this cell.
+    #[inline]
+    pub fn lists(&self, cell: &[u8]) -> bool {
+        self.0.iter().flatten().any(|word| word.as_bytes() == cell)
+    }
+
+    #[inline]
+    pub fn in_text(&self, cell: &[u8]) -> bool {
+        let is_usual = || self.0.is_none() && ALWAYS.iter().any(|word| word.as_bytes() == cell);
+        cell.is_empty() || self.lists(cell) || is_usual()
+    }
+
+    #[inline]
+    pub fn in_labels(&self, cell: &[u8]) -> bool {
+        self.in_text(cell) || self.0.is_none() && cell == b"?"
+    }
+
+    pub fn in_numbers(&self, cell: &[u8]) -> bool {
+        let is_like = |word: &&str| word.as_bytes().eq_ignore_ascii_case(cell);
+        self.in_text(cell) || ALWAYS.iter().chain(&AMONG_NUMBERS).any(is_like)
+    }
+}
