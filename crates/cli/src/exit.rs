@@ -30,7 +30,6 @@ struct Failure {
 
 impl Exit {
     /// An error that prints `message` and exits with this code.
-    #[allow(dead_code)]
     pub fn because(self, message: impl ToString) -> anyhow::Error {
         Failure { exit: self, message: message.to_string() }.into()
     }

@@ -4,8 +4,12 @@ mod bench;
 mod check_solver;
 mod datasets;
 mod exit;
+mod fit;
 mod init;
+mod predict;
+mod reading;
 mod report;
+mod solvers;
 mod threads;
 
 use std::process::ExitCode;
@@ -22,6 +26,12 @@ struct Arguments {
 
 #[derive(Subcommand)]
 enum Command {
+    /// Fit a model to a data file, and print its summary
+    Fit(Box<fit::Arguments>),
+    /// Print each row's likeliest class and its probabilities, as CSV
+    Predict(predict::Arguments),
+    /// List the solvers and their parameters
+    Solvers,
     /// Race the solvers of a config, and write the results and the report
     Bench(bench::Arguments),
     #[command(name = logitlab_harness::worker::ARGUMENT, hide = true)]
@@ -38,6 +48,9 @@ enum Command {
 
 fn run(command: Command) -> anyhow::Result<()> {
     match command {
+        Command::Fit(arguments) => fit::run(*arguments),
+        Command::Predict(arguments) => predict::run(arguments),
+        Command::Solvers => solvers::run(),
         Command::Bench(arguments) => bench::run(arguments),
         Command::BenchWorker => Ok(logitlab_harness::worker::serve()?),
         Command::CheckSolver(arguments) => check_solver::run(arguments),

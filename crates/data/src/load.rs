@@ -7,10 +7,13 @@ use crate::error::{Fault, Result};
 use crate::meaning::{self, Encoder, Groups};
 use crate::read::{Parser, Purpose, Records};
 use crate::text::{counted, quoted};
-use crate::{DataError, DataOptions, Family, Features, Format, Generator, GeneratorKind, Inputs, Schema, Source};
+use crate::{
+    DataError, DataOptions, Family, Features, Format, Generator, GeneratorKind, Inputs, Schema,
+    Source,
+};
 
 /// A data set with its meaning.
-#[derive(Debug, Clone, PartialEq)]
+#[derive(Debug, Clone)]
 pub struct Loaded {
     /// The rows, labels and weights.
     pub dataset: Dataset<'static>,
@@ -18,6 +21,8 @@ pub struct Loaded {
     pub schema: Schema,
     /// What the user should know, such as rows that were dropped.
     pub notes: Vec<String>,
+    /// The part of the time that went into finding the pairs seen, which belongs to fitting.
+    pub layout_seconds: f64,
 }
 
 /// Reads training data, on as many threads as the current rayon pool has. The result does not
@@ -28,7 +33,11 @@ pub fn load(source: &Source, options: &DataOptions) -> Result<Loaded, DataError>
 
 /// Reads labelled rows under the schema of the training data, so that a point fitted there
 /// applies to them. Rows of a class that training did not have are left out, with a note.
-pub fn load_held_out(source: &Source, options: &DataOptions, schema: &Schema) -> Result<Loaded, DataError> {
+pub fn load_held_out(
+    source: &Source,
+    options: &DataOptions,
+    schema: &Schema,
+) -> Result<Loaded, DataError> {
     load_for(source, options, Purpose::HeldOut(schema)).map_err(|fault| fault.of(source))
 }
 
@@ -47,9 +56,11 @@ fn load_for(source: &Source, options: &DataOptions, purpose: Purpose<'_>) -> Res
         Source::Generated(generator) => generate(generator, options, purpose)?,
         _ => read(source, options, purpose, &mut notes)?,
     };
+    let clock = std::time::Instant::now();
     if purpose.schema().is_none() {
         choose_family(&mut schema, &parts, options)?;
     }
+    let layout_seconds = clock.elapsed().as_secs_f64();
     let Parts { matrix, labels, weights, offsets, group_starts } = parts;
     let assemble = || {
         let design = Design::new(matrix, schema.layout(group_starts), schema.intercept)?;
@@ -61,13 +72,18 @@ fn load_for(source: &Source, options: &DataOptions, purpose: Purpose<'_>) -> Res
     if dataset.design().n_parameters() == 0 {
         return Err(Fault::invalid("there is no feature and no intercept, so nothing to fit"));
     }
-    Ok(Loaded { dataset, schema, notes })
+    Ok(Loaded { dataset, schema, notes, layout_seconds })
 }
 
-fn generate(generator: &Generator, options: &DataOptions, purpose: Purpose<'_>) -> Result<(Parts, Schema)> {
+fn generate(
+    generator: &Generator,
+    options: &DataOptions,
+    purpose: Purpose<'_>,
+) -> Result<(Parts, Schema)> {
     options.check_without_columns(Format::Libsvm).map_err(Fault::Invalid)?;
     let (matrix, labels) = generator.draw()?;
-    let (numbers, is_grouped) = (1..=generator.columns as u64, generator.kind == GeneratorKind::Grouped);
+    let (numbers, is_grouped) =
+        (1..=generator.columns as u64, generator.kind == GeneratorKind::Grouped);
     let inputs = match generator.kind {
         GeneratorKind::Events => Inputs::Predicates(numbers.map(|n| format!("p{n}")).collect()),
         _ => Inputs::Indices(numbers.collect()),
@@ -81,18 +97,29 @@ fn generate(generator: &Generator, options: &DataOptions, purpose: Purpose<'_>) 
     } else if let Some(empty) = (0..n_classes as u32).find(|class| !labels.contains(class))
         && purpose.schema().is_none()
     {
-        return Err(Fault::Invalid(format!("class {empty} drew no row; raise `rows` or `balance`")));
+        return Err(Fault::Invalid(format!(
+            "class {empty} drew no row; raise `rows` or `balance`"
+        )));
     }
     if let Some(known) = purpose.schema() {
-        if (&known.classes, &known.inputs, &known.group) != (&schema.classes, &schema.inputs, &schema.group) {
-            return Err(Fault::invalid("its kind, columns or classes are not those of the training data"));
+        if (&known.classes, &known.inputs, &known.group)
+            != (&schema.classes, &schema.inputs, &schema.group)
+        {
+            return Err(Fault::invalid(
+                "its kind, columns or classes are not those of the training data",
+            ));
         }
         schema = known.clone();
     }
     Ok((Parts { matrix, labels, weights: Vec::new(), offsets: Vec::new(), group_starts }, schema))
 }
 
-fn read(source: &Source, options: &DataOptions, purpose: Purpose<'_>, notes: &mut Vec<String>) -> Result<(Parts, Schema)> {
+fn read(
+    source: &Source,
+    options: &DataOptions,
+    purpose: Purpose<'_>,
+    notes: &mut Vec<String>,
+) -> Result<(Parts, Schema)> {
     let (parser, blocks) = Parser::open(source, options, purpose, notes)?;
     let mut records = parser.parse_all(blocks)?;
     if records.len() == 0 {
@@ -102,12 +129,14 @@ fn read(source: &Source, options: &DataOptions, purpose: Purpose<'_>, notes: &mu
     leave_out(&mut records, &incomplete, "with a missing value", notes)?;
     // A row of weight 0 is as if absent, so it brings no class and no level.
     Groups::of(&records).weights(&records)?;
-    let weightless: Vec<_> = (0..records.weights.len()).filter(|&row| records.weights[row] == 0.0).collect();
+    let weightless: Vec<_> =
+        (0..records.weights.len()).filter(|&row| records.weights[row] == 0.0).collect();
     leave_out(&mut records, &weightless, "of weight 0", notes)?;
     let schema = match purpose.schema() {
         Some(schema) => {
             let labels = meaning::labels(&records, schema).enumerate();
-            let unseen: Vec<_> = labels.filter_map(|(row, label)| label.is_none().then_some(row)).collect();
+            let unseen: Vec<_> =
+                labels.filter_map(|(row, label)| label.is_none().then_some(row)).collect();
             leave_out(&mut records, &unseen, "with a label unseen in training", notes)?;
             schema.clone()
         }
@@ -132,7 +161,12 @@ fn read(source: &Source, options: &DataOptions, purpose: Purpose<'_>, notes: &mu
 }
 
 /// Removes some rows, and the whole of any group that they are in, and says so.
-fn leave_out(records: &mut Records, rows: &[usize], why: &str, notes: &mut Vec<String>) -> Result<()> {
+fn leave_out(
+    records: &mut Records,
+    rows: &[usize],
+    why: &str,
+    notes: &mut Vec<String>,
+) -> Result<()> {
     let Some(&first) = rows.first() else { return Ok(()) };
     let (n_before, line) = (records.len(), records.lines[first]);
     records.retain(&records.without(rows));
@@ -145,7 +179,12 @@ fn leave_out(records: &mut Records, rows: &[usize], why: &str, notes: &mut Vec<S
     Ok(())
 }
 
-fn learn_schema(records: &Records, parser: &Parser, options: &DataOptions, notes: &mut Vec<String>) -> Result<Schema> {
+fn learn_schema(
+    records: &Records,
+    parser: &Parser,
+    options: &DataOptions,
+    notes: &mut Vec<String>,
+) -> Result<Schema> {
     let inputs = meaning::inputs(records, parser, options, notes)?;
     let mut schema = Schema::new(meaning::classes(records, parser, options, notes)?, inputs);
     match parser {
@@ -169,7 +208,9 @@ fn choose_family(schema: &mut Schema, parts: &Parts, options: &DataOptions) -> R
     let pairs = options.features.or(is_events.then_some(Features::Seen));
     schema.intercept = options.intercept && pairs.is_none() && schema.group.is_none();
     schema.family = match (pairs, &schema.group) {
-        (Some(_), Some(_)) => return Err(Fault::invalid("--features and --group ask for different models")),
+        (Some(_), Some(_)) => {
+            return Err(Fault::invalid("--features and --group ask for different models"));
+        }
         (None, Some(_)) => Family::Grouped,
         (None, None) if n_classes == 2 => Family::Logistic,
         (None | Some(Features::All), None) => Family::Softmax,
@@ -179,7 +220,9 @@ fn choose_family(schema: &mut Schema, parts: &Parts, options: &DataOptions) -> R
         }
     };
     if schema.offset.is_some() && !matches!(schema.family, Family::Logistic | Family::Grouped) {
-        return Err(Fault::invalid("--offset needs a model with one score a row: two classes, or groups"));
+        return Err(Fault::invalid(
+            "--offset needs a model with one score a row: two classes, or groups",
+        ));
     }
     Ok(())
 }

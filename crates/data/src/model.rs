@@ -49,7 +49,11 @@ struct Contents {
 
 impl Model {
     /// `parameters` is a point of a data set that was loaded with `schema`.
-    pub fn new(schema: Schema, parameters: Vec<f64>, training: Training) -> Result<Self, DataError> {
+    pub fn new(
+        schema: Schema,
+        parameters: Vec<f64>,
+        training: Training,
+    ) -> Result<Self, DataError> {
         let (format, version) = (FORMAT.into(), MODEL_VERSION);
         let contents = Contents { format, version, training, schema, parameters };
         contents.check().map_err(|cause| Fault::Invalid(cause).of("the model"))?;
@@ -111,7 +115,9 @@ impl Model {
         };
         match serde_json::from_slice::<Label>(text) {
             Ok(label) => check_label(&label.format, label.version)?,
-            Err(error) if error.is_eof() => return Err(Fault::invalid("the model file is truncated")),
+            Err(error) if error.is_eof() => {
+                return Err(Fault::invalid("the model file is truncated"));
+            }
             Err(_) if memchr::memmem::find(text, FORMAT.as_bytes()).is_some() => {}
             Err(_) => check_label("", 0)?,
         }
@@ -126,14 +132,25 @@ impl Contents {
         let are_inputs_distinct = match &schema.inputs {
             Inputs::Columns(_) => true,
             Inputs::Indices(indices) => indices.is_sorted_by(|a, b| a < b),
-            Inputs::Predicates(names) => names.iter().collect::<foldhash::HashSet<_>>().len() == names.len(),
+            Inputs::Predicates(names) => {
+                names.iter().collect::<foldhash::HashSet<_>>().len() == names.len()
+            }
         };
         let is_table = matches!(schema.inputs, Inputs::Columns(_));
         let rules = [
             (!has_two_classes || schema.classes.len() == 2, "this family has two classes"),
-            (schema.group.is_some() == (schema.family == Family::Grouped), "only the grouped family has a group"),
-            (schema.group.is_none() || !matches!(schema.inputs, Inputs::Predicates(_)), "events have no group"),
-            (schema.offset.is_none() || has_two_classes && is_table, "this model can have no offset"),
+            (
+                schema.group.is_some() == (schema.family == Family::Grouped),
+                "only the grouped family has a group",
+            ),
+            (
+                schema.group.is_none() || !matches!(schema.inputs, Inputs::Predicates(_)),
+                "events have no group",
+            ),
+            (
+                schema.offset.is_none() || has_two_classes && is_table,
+                "this model can have no offset",
+            ),
             (are_inputs_distinct, "the features are repeated or out of order"),
             (self.parameters.iter().all(|value| value.is_finite()), "a parameter is not finite"),
             (self.training.objective.is_finite(), "the objective is not finite"),
@@ -141,7 +158,8 @@ impl Contents {
         if let Some((_, broken)) = rules.iter().find(|(holds, _)| !holds) {
             return Err((*broken).into());
         }
-        let no_rows = Matrix::dense(0, schema.n_features(), Vec::new()).map_err(|e| e.to_string())?;
+        let no_rows =
+            Matrix::dense(0, schema.n_features(), Vec::new()).map_err(|e| e.to_string())?;
         let design = Design::new(no_rows, schema.layout(vec![0]), schema.intercept);
         match (design.map_err(|error| error.to_string())?.n_parameters(), self.parameters.len()) {
             (expected, found) if expected == found => Ok(()),

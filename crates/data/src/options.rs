@@ -21,7 +21,7 @@ pub struct DataOptions {
     pub missing: Missing,
     /// Whether a logistic or softmax model has an intercept. Maximum-entropy models have none.
     pub intercept: bool,
-    /// CSV columns to leave out.
+    /// CSV columns to leave out. An item may be several names with commas between.
     pub ignore: Vec<String>,
     /// CSV columns to turn into indicators, whatever they hold.
     pub categorical: Vec<String>,
@@ -31,8 +31,8 @@ pub struct DataOptions {
     pub decimal: Option<Decimal>,
     /// Whether a CSV file has a header. If not, its columns are named 1, 2, 3 and so on.
     pub header: bool,
-    /// The words that mean "missing" in a CSV file, in place of `NA` and its kin.
-    pub na: Option<Vec<String>>,
+    /// The words that mean "missing" in a CSV file, in place of `NA` and its kin if any are given.
+    pub na: Vec<String>,
     /// Whether CSV labels and levels that differ only in letter case are different.
     pub exact_text: bool,
 }
@@ -51,7 +51,9 @@ impl Default for DataOptions {
             categorical: Vec::new(),
             format: None,
             decimal: None,
- header: true, na: None, exact_text: false,
+            header: true,
+            na: Vec::new(),
+            exact_text: false,
         }
     }
 }
@@ -69,7 +71,9 @@ impl DataOptions {
             ("--group, other than `--group qid` for LIBSVM,", self.group.is_some() && !is_qid),
         ];
         match options.iter().find(|(_, is_given)| *is_given) {
-            Some((option, _)) => Err(format!("{option} names a CSV column, and these data are not CSV")),
+            Some((option, _)) => {
+                Err(format!("{option} names a CSV column, and these data are not CSV"))
+            }
             None => Ok(()),
         }
     }

@@ -61,7 +61,8 @@ impl Model {
             all.unknown.add(std::mem::take(&mut lines.unknown));
             all.n_blank += lines.n_blank;
             let written = out.write_all(std::mem::take(&mut header).as_bytes());
-            output_error = written.and_then(|()| out.write_all(&lines.text)).and_then(|()| out.flush()).err();
+            output_error =
+                written.and_then(|()| out.write_all(&lines.text)).and_then(|()| out.flush()).err();
             output_error.as_ref().map_or(Ok(()), |error| Err(Fault::invalid(error)))
         };
         let result = Parser::open(source, options, Purpose::Prediction(schema), &mut notes)
@@ -76,7 +77,10 @@ impl Model {
         result.map_err(|fault| PredictError::Input(fault.of(source)))?;
         notes.extend(all.unknown.note(schema));
         if all.n_blank > 0 {
-            notes.push(format!("left {} blank because of a missing value", counted(all.n_blank, "prediction")));
+            notes.push(format!(
+                "left {} blank because of a missing value",
+                counted(all.n_blank, "prediction")
+            ));
         }
         Ok(notes)
     }
@@ -105,7 +109,11 @@ impl Predictor<'_> {
             for (row, shares) in probabilities.chunks_exact(self.fields.len()).enumerate() {
                 let is_complete = records.incomplete.binary_search(&row).is_err();
                 let line = block.first_line + u64::from(records.lines[row]);
-                self.write_row(is_complete.then_some((first_largest(shares), shares)), line, &mut lines.text)?;
+                self.write_row(
+                    is_complete.then_some((first_largest(shares), shares)),
+                    line,
+                    &mut lines.text,
+                )?;
             }
             Ok(())
         };
@@ -114,9 +122,11 @@ impl Predictor<'_> {
 
     /// A row's second probability is that of being its group's choice.
     fn groups(&self, mut records: Records) -> Result<Lines> {
-        let mut lines = Lines { unknown: self.encoder.encode(&mut records, 0)?, ..Lines::default() };
+        let mut lines =
+            Lines { unknown: self.encoder.encode(&mut records, 0)?, ..Lines::default() };
         let (groups, is_complete) = (Groups::of(&records), records.without(&records.incomplete));
-        let matrix = std::mem::take(&mut records.rows).into_matrix(self.model.schema().n_features())?;
+        let matrix =
+            std::mem::take(&mut records.rows).into_matrix(self.model.schema().n_features())?;
         let layout = Layout::Grouped { starts: groups.starts[..].into() };
         let offsets = groups.arrange_values(&records.offsets);
         let probabilities = self.probabilities(groups.arrange(matrix), layout, &offsets)?;
@@ -136,13 +146,24 @@ impl Predictor<'_> {
         Ok(lines)
     }
 
-    fn probabilities(&self, matrix: Matrix<'_>, layout: Layout<'_>, offsets: &[f64]) -> Result<Vec<f64>> {
+    fn probabilities(
+        &self,
+        matrix: Matrix<'_>,
+        layout: Layout<'_>,
+        offsets: &[f64],
+    ) -> Result<Vec<f64>> {
         let design = Design::new(matrix, layout, self.model.schema().intercept);
-        let design = if offsets.is_empty() { design } else { design.and_then(|d| d.with_offsets(offsets)) };
+        let design =
+            if offsets.is_empty() { design } else { design.and_then(|d| d.with_offsets(offsets)) };
         Ok(design.map_err(Fault::invalid)?.probabilities(self.model.parameters()))
     }
 
-    fn write_row(&self, prediction: Option<(usize, &[f64])>, line: u64, text: &mut Vec<u8>) -> Result<()> {
+    fn write_row(
+        &self,
+        prediction: Option<(usize, &[f64])>,
+        line: u64,
+        text: &mut Vec<u8>,
+    ) -> Result<()> {
         match prediction {
             None => text.extend(std::iter::repeat_n(b',', self.fields.len())),
             Some((class, shares)) => {
@@ -150,7 +171,10 @@ impl Predictor<'_> {
                 let mut buffer = zmij::Buffer::new();
                 for &share in shares {
                     if !share.is_finite() {
-                        return Err(Fault::Line(line, "the values are so large that the scores overflow".into()));
+                        return Err(Fault::Line(
+                            line,
+                            "the values are so large that the scores overflow".into(),
+                        ));
                     }
                     text.push(b',');
                     text.extend_from_slice(buffer.format_finite(share).as_bytes());

@@ -23,7 +23,7 @@ pub struct Schema {
     /// The CSV column that groups rows, or `qid`.
     pub group: Option<String>,
     /// The words that meant "missing" in a CSV file, if not the usual ones.
-    pub na: Option<Vec<String>>,
+    pub na: Vec<String>,
     /// Where the features come from.
     pub inputs: Inputs,
 }
@@ -80,7 +80,17 @@ impl Schema {
     /// A softmax model with no intercept and no special column.
     pub fn new(classes: Vec<String>, inputs: Inputs) -> Self {
         let (target, weights, offset, group, na) = Default::default();
-        Self { family: Family::Softmax, intercept: false, classes, target, weights, offset, group, na, inputs }
+        Self {
+            family: Family::Softmax,
+            intercept: false,
+            classes,
+            target,
+            weights,
+            offset,
+            group,
+            na,
+            inputs,
+        }
     }
 
     /// The name of each column of the matrix.

@@ -70,7 +70,9 @@ impl Source {
     pub(crate) fn open(&self) -> Result<Stored> {
         match self {
             Self::File(path) => Stored::file(path),
-            Self::Stdin => Ok(Stored { bytes: Box::new(io::stdin()), name: String::new(), size: 0 }),
+            Self::Stdin => {
+                Ok(Stored { bytes: Box::new(io::stdin()), name: String::new(), size: 0 })
+            }
             Self::Catalogue(name) => catalogue::open(name),
             Self::Generated(_) => Err(Fault::invalid("a generator is not a file")),
         }
@@ -96,21 +98,35 @@ impl fmt::Display for Source {
     }
 }
 
+/// A decompressor whose errors say what they mean.
+struct Unpacked<R>(R);
+
+impl<R: Read> Read for Unpacked<R> {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        self.0.read(buffer).map_err(|error| {
+            io::Error::new(
+                error.kind(),
+                format!("the compressed data are damaged or cut short ({error})"),
+            )
+        })
+    }
+}
+
 /// Undoes gzip, bzip2, xz or Zstandard compression, known by the first bytes.
 pub(crate) fn decompressed(mut bytes: Bytes) -> io::Result<Bytes> {
     let mut magic = Vec::new();
     bytes.by_ref().take(6).read_to_end(&mut magic)?;
     let all = io::Cursor::new(magic.clone()).chain(bytes);
     Ok(match magic[..] {
-        [0x1f, 0x8b, ..] => Box::new(flate2::read::MultiGzDecoder::new(all)),
+        [0x1f, 0x8b, ..] => Box::new(Unpacked(flate2::read::MultiGzDecoder::new(all))),
         [b'B', b'Z', b'h', b'1'..=b'9', 0x31 | 0x17, 0x41 | 0x72] => {
-            Box::new(bzip2::read::MultiBzDecoder::new(all))
+            Box::new(Unpacked(bzip2::read::MultiBzDecoder::new(all)))
         }
         [0xfd, b'7', b'z', b'X', b'Z', 0] => {
-            Box::new(liblzma::read::XzDecoder::new_multi_decoder(all))
+            Box::new(Unpacked(liblzma::read::XzDecoder::new_multi_decoder(all)))
         }
         [0x28, 0xb5, 0x2f, 0xfd, ..] | [0x50..=0x5f, 0x2a, 0x4d, 0x18, ..] => {
-            Box::new(zstd::Decoder::new(all)?)
+            Box::new(Unpacked(zstd::Decoder::new(all)?))
         }
         _ => Box::new(all),
     })

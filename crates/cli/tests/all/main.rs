@@ -1,3 +1,4 @@
 //! The command, run as a user runs it.
 
 mod check_solver;
+mod fit;

@@ -13,6 +13,9 @@ const MOST_BYTES: u64 = 1 << 30;
 
 /// Downloads into `folder`. The file is removed unless the caller keeps it.
 pub fn to_temporary_file(address: &str, folder: &Path) -> io::Result<NamedTempFile> {
+    // rustls deprecates this provider for having no post-quantum key exchange. These files are
+    // public and checked by SHA-256, and the other provider takes minutes to build.
+    #[allow(deprecated)]
     let provider = Arc::new(rustls::crypto::ring::default_provider());
     let agent = ureq::Agent::config_builder()
         .tls_config(TlsConfig::builder().unversioned_rustls_crypto_provider(provider).build())

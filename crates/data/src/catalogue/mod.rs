@@ -88,7 +88,10 @@ pub(crate) fn open(name: &str) -> Result<Stored> {
 }
 
 fn cache_folder() -> PathBuf {
-    let stated = ["XDG_CACHE_HOME", "LOCALAPPDATA"].into_iter().filter_map(var_os).find(|path| !path.is_empty());
+    let stated = ["XDG_CACHE_HOME", "LOCALAPPDATA"]
+        .into_iter()
+        .filter_map(var_os)
+        .find(|path| !path.is_empty());
     let home = || std::env::home_dir().unwrap_or_default().join(".cache");
     stated.map_or_else(home, PathBuf::from).join("logitlab")
 }
@@ -102,14 +105,19 @@ impl Entry {
 
     fn find_or_download(&self, folder: Option<&Path>, cache: &Path) -> Result<PathBuf> {
         let published = self.address.as_deref().and_then(|address| address.rsplit('/').next());
-        let names = ["", ".zst", ".gz", ".xz", ".bz2"].map(|ending| format!("{}{ending}", self.file));
+        let names =
+            ["", ".zst", ".gz", ".xz", ".bz2"].map(|ending| format!("{}{ending}", self.file));
         let names = names.iter().map(String::as_str).chain(published);
-        if let Some(path) = names.filter_map(|name| Some(folder?.join(name))).find(|path| path.is_file()) {
+        if let Some(path) =
+            names.filter_map(|name| Some(folder?.join(name))).find(|path| path.is_file())
+        {
             self.check(&path, &path.display().to_string())?;
             return Ok(path);
         }
         let file = &self.file;
-        let fix = format!("put {file}, compressed or not, in a folder and set LOGITLAB_DATA to that folder");
+        let fix = format!(
+            "put {file}, compressed or not, in a folder and set LOGITLAB_DATA to that folder"
+        );
         let Some(address) = &self.address else {
             return Err(Fault::Invalid(format!("this prepared file has no public address; {fix}")));
         };

@@ -10,24 +10,24 @@ const ALWAYS: [&str; 16] = [
 const AMONG_NUMBERS: [&str; 8] = ["?", ".", "-", "--", "none", "missing", "n.a.", "-nan"];
 
 /// The words that mean "missing", if the user gave them. An empty cell always does.
-pub struct MissingWords(pub Option<Vec<String>>);
+pub struct MissingWords(pub Vec<String>);
 
 impl MissingWords {
     /// Whether the user listed this cell.
     #[inline]
     pub fn lists(&self, cell: &[u8]) -> bool {
-        self.0.iter().flatten().any(|word| word.as_bytes() == cell)
+        self.0.iter().any(|word| word.as_bytes() == cell)
     }
 
     #[inline]
     pub fn in_text(&self, cell: &[u8]) -> bool {
-        let is_usual = || self.0.is_none() && ALWAYS.iter().any(|word| word.as_bytes() == cell);
+        let is_usual = || self.0.is_empty() && ALWAYS.iter().any(|word| word.as_bytes() == cell);
         cell.is_empty() || self.lists(cell) || is_usual()
     }
 
     #[inline]
     pub fn in_labels(&self, cell: &[u8]) -> bool {
-        self.in_text(cell) || self.0.is_none() && cell == b"?"
+        self.in_text(cell) || self.0.is_empty() && cell == b"?"
     }
 
     pub fn in_numbers(&self, cell: &[u8]) -> bool {

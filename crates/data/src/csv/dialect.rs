@@ -30,7 +30,8 @@ pub fn delimiter(head: &[u8]) -> u8 {
         is_plausible.then_some((n_numeric, n_alike, delimiter))
     };
     // A tie goes to the later one, which is the rarer inside a field.
-    let judged: Vec<_> = [b',', b'|', b';', b'\t'].into_iter().filter(present).filter_map(judge).collect();
+    let judged: Vec<_> =
+        [b',', b'|', b';', b'\t'].into_iter().filter(present).filter_map(judge).collect();
     let most_alike = judged.iter().map(|judgement| judgement.1).max().unwrap_or(0);
     let regular = judged.into_iter().filter(|judgement| 4 * judgement.1 >= 3 * most_alike);
     let best = regular.max_by_key(|judgement| (judgement.0, judgement.1));

@@ -42,7 +42,8 @@ pub fn next_field<'t>(text: &'t [u8], at: &mut usize, delimiter: u8) -> Option<F
     let start = *at + text[*at..].iter().position(|&byte| byte != b' ')?;
     let is_quoted = text[start] == b'"';
     let closed = if is_quoted { closing_quote(text, start + 1)? + 1 } else { start };
-    let end = closed + text[closed..].iter().position(|&byte| byte == delimiter || byte == b'\n')?;
+    let end =
+        closed + text[closed..].iter().position(|&byte| byte == delimiter || byte == b'\n')?;
     *at = end + 1;
     let whole = Cow::Borrowed(trimmed(&text[start..end]));
     let mut field = Field { text: whole, is_quoted, is_last: text[end] == b'\n', n_breaks: 0 };

@@ -81,7 +81,10 @@ impl Header {
         for field in &record.fields {
             let name = utf8(&field.text).map_err(fault)?;
             // NumPy writes its header as a comment, and pandas names a saved index when it reads it.
-            let name = name.strip_prefix("# ").filter(|_| names.is_empty() && !name.starts_with("# of ")).unwrap_or(name);
+            let name = name
+                .strip_prefix("# ")
+                .filter(|_| names.is_empty() && !name.starts_with("# of "))
+                .unwrap_or(name);
             let is_index = name.starts_with("Unnamed: 0") && names.iter().all(String::is_empty);
             names.push(if is_index { String::new() } else { tidied(name) });
         }
@@ -112,7 +115,9 @@ impl Header {
         self.get(name).ok_or_else(|| {
             let nearest = logitlab_core::nearest(name, self.names.iter().map(String::as_str));
             let (name, nearest) = (quoted(name), quoted(nearest.unwrap_or_default()));
-            let cause = format!("the header has no column {name} for {wanted_for}; the nearest is {nearest}");
+            let cause = format!(
+                "the header has no column {name} for {wanted_for}; the nearest is {nearest}"
+            );
             Fault::Line(self.line, cause)
         })
     }

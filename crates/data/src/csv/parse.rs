@@ -19,9 +19,10 @@ impl Table {
     pub fn parse(&self, block: &Block, out: &mut Records) -> Result<()> {
         // For each column, how many numeric features stand side by side from there.
         let mut runs = vec![0; self.roles.len() + 1];
-        if self.missing_words.0.iter().flatten().all(|word| !number::is_number(word.as_bytes())) {
+        if self.missing_words.0.iter().all(|word| !number::is_number(word.as_bytes())) {
             for (column, role) in self.roles.iter().enumerate().rev() {
-                runs[column] = if matches!(role, Role::Number(_)) { runs[column + 1] + 1 } else { 0 };
+                runs[column] =
+                    if matches!(role, Role::Number(_)) { runs[column + 1] + 1 } else { 0 };
             }
         }
         let mut cursor = Cursor { text: &block.text, at: 0, line: 0 };
@@ -40,7 +41,12 @@ impl Table {
         Ok(())
     }
 
-    fn parse_row(&self, cursor: &mut Cursor<'_>, runs: &[usize], out: &mut Records) -> Result<(), String> {
+    fn parse_row(
+        &self,
+        cursor: &mut Cursor<'_>,
+        runs: &[usize],
+        out: &mut Records,
+    ) -> Result<(), String> {
         let mut column = 0;
         loop {
             if let Some(&run @ 1..) = runs.get(column) {
@@ -72,7 +78,8 @@ impl Table {
             // Tables of indicators or counts are mostly zeros, which are passed four at a time.
             let next = text[at..].first_chunk().map_or(0, |bytes| u64::from_le_bytes(*bytes));
             if next as u16 == zeros as u16 {
-                let n_zeros = ((next ^ zeros).trailing_zeros() as usize / 16).min(roles.len() - done);
+                let n_zeros =
+                    ((next ^ zeros).trailing_zeros() as usize / 16).min(roles.len() - done);
                 (at, done) = (at + 2 * n_zeros, done + n_zeros);
                 continue;
             }
@@ -98,10 +105,14 @@ impl Table {
 
     #[cold]
     fn wrong_width(&self, n_fields: usize) -> String {
-        let expected = self.header.names.iter().rposition(|name| !name.is_empty()).map_or(0, |at| at + 1);
+        let expected =
+            self.header.names.iter().rposition(|name| !name.is_empty()).map_or(0, |at| at + 1);
         let line = self.header.line;
         match n_fields < expected {
-            true => format!("the row has {}, and the header on line {line} has {expected}", counted(n_fields, "field")),
+            true => format!(
+                "the row has {}, and the header on line {line} has {expected}",
+                counted(n_fields, "field")
+            ),
             false => format!(
                 "field {n_fields} has a value, and the header on line {line} has no name for it; \
                  a cell that holds the delimiter needs quotes"
@@ -136,7 +147,9 @@ impl Table {
             Role::Weight => {
                 let weight = self.number(column, cell)?;
                 if weight.is_some_and(|weight| weight < 0.0) {
-                    return Err(self.about(column, format!("the weight {} is negative", quoted(cell))));
+                    return Err(
+                        self.about(column, format!("the weight {} is negative", quoted(cell)))
+                    );
                 }
                 out.weights.push(weight.unwrap_or(1.0));
                 weight.is_none()
@@ -183,7 +196,9 @@ impl Table {
         }
         let cause = match self.decimal {
             _ if number::is_not_finite(cell) => "is not a finite number",
-            None if number::is_number(cell) => "may have a decimal or a thousands mark; give --decimal point or --decimal comma",
+            None if number::is_number(cell) => {
+                "may have a decimal or a thousands mark; give --decimal point or --decimal comma"
+            }
             _ if number::is_number(cell) => "does not have the decimal mark of the other numbers",
             _ if cell == self.header.names[column].as_bytes() => "repeats the header",
             _ if self.is_training && matches!(self.roles[column], Role::Number(_)) => {

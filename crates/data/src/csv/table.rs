@@ -69,9 +69,11 @@ impl Table {
         });
         let delimiter = if is_lone { b';' } else { dialect::delimiter(head) };
         if is_guess && delimiter == b' ' && wanted.is_empty() {
-            return Err(Fault::invalid("the format is not clear; give --format csv, libsvm or events"));
+            return Err(Fault::invalid(
+                "the format is not clear; give --format csv, libsvm or events",
+            ));
         }
-        let sample: Vec<_> = records(head, delimiter).take(2000).collect();
+        let sample = sample(head, delimiter);
         let (header, body, start) = if options.header {
             let at = header::locate(&sample, &wanted).ok_or_else(|| no_header(&sample))?;
             if at > 0 {
@@ -83,13 +85,13 @@ impl Table {
         } else {
             (Header::numbered(&sample), &sample[..], 0)
         };
-        let words = purpose.schema().map_or(&options.na, |schema| &schema.na);
+        let known = purpose.schema().filter(|_| options.na.is_empty());
         let mut table = Self {
             delimiter,
             decimal: options.decimal,
             roles: vec![Role::Ignored; header.names.len()],
             header,
-            missing_words: MissingWords(options.na.as_ref().or(words.as_ref()).cloned()),
+            missing_words: MissingWords(known.map_or(&options.na, |schema| &schema.na).clone()),
             refuses_missing: options.missing == Missing::Refuse,
             is_training: purpose.schema().is_none(),
             needs_labels: purpose.needs_labels(),
@@ -102,7 +104,8 @@ impl Table {
         }
         table.header.check_distinct(|column| table.roles[column] != Role::Ignored)?;
         let is_numeric = |role| matches!(role, Role::Number(_) | Role::Weight | Role::Offset);
-        let numeric: Vec<_> = (0..table.roles.len()).filter(|&at| is_numeric(table.roles[at])).collect();
+        let numeric: Vec<_> =
+            (0..table.roles.len()).filter(|&at| is_numeric(table.roles[at])).collect();
         let decimal_hint = if is_lone { b',' } else { delimiter };
         table.decimal = table.decimal.or_else(|| dialect::decimal(body, &numeric, decimal_hint));
         blocks.start_table(start, delimiter);
@@ -137,7 +140,8 @@ impl Table {
     fn follow(&mut self, schema: &Schema) -> Result<()> {
         if let Inputs::Columns(columns) = &schema.inputs {
             for (place, column) in (0..).zip(columns) {
-                let role = if column.levels.is_some() { Role::Text(place) } else { Role::Number(place) };
+                let role =
+                    if column.levels.is_some() { Role::Text(place) } else { Role::Number(place) };
                 self.assign(Some(&column.name), role, "the model")?;
             }
         }
@@ -152,15 +156,24 @@ impl Table {
     }
 
     /// Gives the named columns their roles, and makes every other one a feature.
-    fn choose_roles(&mut self, options: &DataOptions, body: &[Record<'_>], notes: &mut Vec<String>) -> Result<()> {
+    fn choose_roles(
+        &mut self,
+        options: &DataOptions,
+        body: &[Record<'_>],
+        notes: &mut Vec<String>,
+    ) -> Result<()> {
         self.assign(options.target.as_deref(), Role::Label, "--target")?;
         self.assign(options.weights.as_deref(), Role::Weight, "--weights")?;
         self.assign(options.offset.as_deref(), Role::Offset, "--offset")?;
         self.assign(options.group.as_deref(), Role::Group, "--group")?;
         let marked = |names: &[String], option| -> Result<Vec<bool>> {
             let mut is_marked = vec![false; self.roles.len()];
-            for name in names {
-                is_marked[self.header.find(name, option)?] = true;
+            for item in names {
+                // A comma separates names, unless it is part of one.
+                let is_list = self.header.get(item).is_none();
+                for name in item.split(|letter| is_list && letter == ',') {
+                    is_marked[self.header.find(name, option)?] = true;
+                }
             }
             Ok(is_marked)
         };
@@ -172,7 +185,8 @@ impl Table {
         if options.target.is_none() {
             let last = free.iter().copied().rfind(|&at| !names[at].is_empty());
             let y = self.header.get("y").filter(|at| free.contains(at));
-            let target = y.or(last).ok_or_else(|| Fault::invalid("no column is left for the labels"))?;
+            let target =
+                y.or(last).ok_or_else(|| Fault::invalid("no column is left for the labels"))?;
             if y.is_none() || y != last {
                 let name = quoted(&names[target]);
                 notes.push(format!("took column {name} as the labels; --target names another"));
@@ -180,7 +194,8 @@ impl Table {
             self.roles[target] = Role::Label;
             free.retain(|&at| at != target);
         }
-        self.is_target_declared = (0..names.len()).any(|at| self.roles[at] == Role::Label && is_declared[at]);
+        self.is_target_declared =
+            (0..names.len()).any(|at| self.roles[at] == Role::Label && is_declared[at]);
         let first_named = names.iter().position(|name| !name.is_empty()).unwrap_or(0);
         for column in free {
             let (name, place) = (names[column].clone(), self.features.len() as u32);
@@ -219,6 +234,16 @@ impl Table {
         }
         lead > 0
     }
+}
+
+/// The first records: enough to judge the columns by, and no more than is quick to read.
+fn sample(head: &[u8], delimiter: u8) -> Vec<Record<'_>> {
+    let (mut n_records, mut n_fields) = (0, 0);
+    let is_wanted = |record: &Record<'_>| {
+        (n_records, n_fields) = (n_records + 1, n_fields + record.fields.len());
+        n_records <= 60 || n_fields <= 20_000
+    };
+    records(head, delimiter).take_while(is_wanted).collect()
 }
 
 fn names_an_identifier(name: &str) -> bool {

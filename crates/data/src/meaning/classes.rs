@@ -48,7 +48,10 @@ pub fn classes(
     }
     let n_classes = classes.len();
     if let [only] = &classes[..] {
-        let cause = format!("every row has the label {}: there is only one class, and a model needs two", quoted(only));
+        let cause = format!(
+            "every row has the label {}: there is only one class, and a model needs two",
+            quoted(only)
+        );
         return Err(Fault::Invalid(cause));
     }
     match parser {
@@ -66,7 +69,10 @@ pub fn classes(
         _ => {}
     }
     if n_classes > limits::CLASSES {
-        return Err(Fault::Invalid(format!("{n_classes} classes are past the limit of {}", limits::CLASSES)));
+        return Err(Fault::Invalid(format!(
+            "{n_classes} classes are past the limit of {}",
+            limits::CLASSES
+        )));
     }
     if likeness != Likeness::Exact && n_classes > 2 && records.weights.is_empty() {
         let lookup = Lookup::lenient(&classes);
@@ -82,8 +88,14 @@ pub fn classes(
 }
 
 /// Refuses measurements in place of classes, and a stray word among numeric labels.
-fn check_are_classes(classes: &[String], spellings: &[Spelling<'_>], records: &Records, fix: &str) -> Result<()> {
-    let is_fraction = |class: &&String| as_number(class).is_some_and(|number| number.0.fract() != 0.0);
+fn check_are_classes(
+    classes: &[String],
+    spellings: &[Spelling<'_>],
+    records: &Records,
+    fix: &str,
+) -> Result<()> {
+    let is_fraction =
+        |class: &&String| as_number(class).is_some_and(|number| number.0.fract() != 0.0);
     if let Some(fraction) = classes.iter().filter(is_fraction).nth(10) {
         return Err(Fault::Invalid(format!(
             "the labels take {} values such as {}, so they look like measurements, not classes{fix}",
@@ -96,7 +108,10 @@ fn check_are_classes(classes: &[String], spellings: &[Spelling<'_>], records: &R
     match words.first() {
         Some(word) if spellings.len() >= words.len() + 2 && n_rows <= 1 + records.len() / 50 => {
             let others = counted(records.len() - n_rows, "other row");
-            let cause = format!("the label {} is not a number, as those of {others} are{fix}", quoted(word.text));
+            let cause = format!(
+                "the label {} is not a number, as those of {others} are{fix}",
+                quoted(word.text)
+            );
             Err(records.fault(word.first_row, cause))
         }
         _ => Ok(()),
@@ -104,7 +119,10 @@ fn check_are_classes(classes: &[String], spellings: &[Spelling<'_>], records: &R
 }
 
 /// The class of each row under a schema, or `None` for a label that it does not have.
-pub fn labels<'a>(records: &'a Records, schema: &Schema) -> impl Iterator<Item = Option<u32>> + use<'a> {
+pub fn labels<'a>(
+    records: &'a Records,
+    schema: &Schema,
+) -> impl Iterator<Item = Option<u32>> + use<'a> {
     let lookup = match schema.format() {
         Format::Csv => Lookup::lenient(&schema.classes),
         _ => Lookup::exact(&schema.classes),

@@ -113,9 +113,12 @@ impl<'a> Encoder<'a> {
             None => self.column_of_index(code.into()),
         });
         let first = unplaced.first.map(|(row, code)| {
-            let what = match (code.checked_sub(NAMED).map(|id| records.names.get(id)), self.inputs) {
+            let what = match (code.checked_sub(NAMED).map(|id| records.names.get(id)), self.inputs)
+            {
                 (None, _) => format!("index {code}"),
-                (Some((_, name)), Inputs::Indices(_)) => format!("index {}", libsvm::named_index(name)),
+                (Some((_, name)), Inputs::Indices(_)) => {
+                    format!("index {}", libsvm::named_index(name))
+                }
                 (Some((_, name)), Inputs::Predicates(_)) => quoted(name),
                 (Some((place, name)), Inputs::Columns(columns)) => {
                     format!("{} in column {}", quoted(name), quoted(&columns[place as usize].name))

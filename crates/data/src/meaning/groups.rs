@@ -51,7 +51,9 @@ impl Groups {
                 (_, Some((_, &second))) => (second, "more than one row"),
             };
             let (group, observed) = (quoted(records.groups.of_row(row as usize)), quoted(observed));
-            let cause = format!("group {group} has {fault} with the label {observed}; exactly one must be observed");
+            let cause = format!(
+                "group {group} has {fault} with the label {observed}; exactly one must be observed"
+            );
             Err(records.fault(row as usize, cause))
         };
         self.iter().map(choice).collect()
@@ -60,13 +62,15 @@ impl Groups {
     /// Each group's weight, on which its rows must agree. Empty if the rows have none.
     pub fn weights(&self, records: &Records) -> Result<Vec<f64>> {
         let weight_of = |row: &u32| records.weights[*row as usize];
-        let weight = |rows: &[u32]| match rows.iter().find(|row| weight_of(row) != weight_of(&rows[0])) {
-            None => Ok(weight_of(&rows[0])),
-            Some(&row) => {
-                let group = quoted(records.groups.of_row(row as usize));
-                Err(records.fault(row as usize, format!("the rows of group {group} differ in weight")))
-            }
-        };
+        let weight =
+            |rows: &[u32]| match rows.iter().find(|row| weight_of(row) != weight_of(&rows[0])) {
+                None => Ok(weight_of(&rows[0])),
+                Some(&row) => {
+                    let group = quoted(records.groups.of_row(row as usize));
+                    Err(records
+                        .fault(row as usize, format!("the rows of group {group} differ in weight")))
+                }
+            };
         self.iter().filter(|_| !records.weights.is_empty()).map(weight).collect()
     }
 }

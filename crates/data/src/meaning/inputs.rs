@@ -10,7 +10,12 @@ use crate::read::{NAMED, Parser, Records, libsvm};
 use crate::text::{number, quoted};
 use crate::{Column, DataOptions, Inputs, limits};
 
-pub fn inputs(records: &Records, parser: &Parser, options: &DataOptions, notes: &mut Vec<String>) -> Result<Inputs> {
+pub fn inputs(
+    records: &Records,
+    parser: &Parser,
+    options: &DataOptions,
+    notes: &mut Vec<String>,
+) -> Result<Inputs> {
     Ok(match parser {
         Parser::Table(table) => Inputs::Columns(columns(records, table, options, notes)?),
         Parser::Libsvm(_) => Inputs::Indices(indices(records)),
@@ -26,7 +31,8 @@ fn indices(records: &Records) -> Vec<u64> {
     let codes = &records.rows.codes;
     let n_marks = codes.len().clamp(1 << 10, 1 << 22);
     let found = parallel::map_ranges(codes.len(), codes.len(), |range| {
-        let (mut is_used, mut large) = (vec![0u64; n_marks.div_ceil(64)], foldhash::HashSet::default());
+        let (mut is_used, mut large) =
+            (vec![0u64; n_marks.div_ceil(64)], foldhash::HashSet::default());
         for &code in &codes[range] {
             match is_used.get_mut(code as usize / 64) {
                 // Writing only what is new keeps each step from waiting for the one before.
@@ -53,7 +59,12 @@ fn indices(records: &Records) -> Vec<u64> {
     indices
 }
 
-fn columns(records: &Records, table: &Table, options: &DataOptions, notes: &mut Vec<String>) -> Result<Vec<Column>> {
+fn columns(
+    records: &Records,
+    table: &Table,
+    options: &DataOptions,
+    notes: &mut Vec<String>,
+) -> Result<Vec<Column>> {
     let mut by_column: Vec<Vec<Spelling<'_>>> = table.features.iter().map(|_| Vec::new()).collect();
     if records.names.len() > 0 {
         let rows = &records.rows;
@@ -75,7 +86,12 @@ fn columns(records: &Records, table: &Table, options: &DataOptions, notes: &mut 
     table.features.iter().zip(by_column).map(column).collect()
 }
 
-fn levels(column: &str, spellings: &[Spelling<'_>], options: &DataOptions, notes: &mut Vec<String>) -> Vec<String> {
+fn levels(
+    column: &str,
+    spellings: &[Spelling<'_>],
+    options: &DataOptions,
+    notes: &mut Vec<String>,
+) -> Vec<String> {
     let first = spellings.first().map(|level| folded(level.text));
     // Where letter case is all that varies, as in the genotypes AA, Aa and aa, it is the meaning.
     let is_only_case = spellings.iter().all(|level| Some(folded(level.text)) == first);
@@ -111,7 +127,10 @@ fn check_is_categorical(column: &str, spellings: &[Spelling<'_>], records: &Reco
     let is_mostly_numbers = numbers.len() > words.len()
         || 2 * numbers.iter().map(|level| level.n_rows).sum::<usize>() > n_rows;
     if let Some(word) = words.first().filter(|_| is_mostly_numbers) {
-        return refuse(word, format!("is not a number, as other cells are; mend the cells, or {FIX}"));
+        return refuse(
+            word,
+            format!("is not a number, as other cells are; mend the cells, or {FIX}"),
+        );
     }
     let quantities: Vec<_> = words.iter().filter(|level| is_quantity(level.text)).collect();
     let is_marked = |level: &Spelling<'_>| level.text.contains(['$', '€', '£', '¥', '₹', '%']);
@@ -119,16 +138,24 @@ fn check_is_categorical(column: &str, spellings: &[Spelling<'_>], records: &Reco
         && 4 * (quantities.len() + numbers.len()) > 3 * n_levels
         && n_levels > if is_marked(first) { 2 } else { 10 }
     {
-        return refuse(first, format!("is not a plain number; remove the units and signs, or {FIX}"));
+        return refuse(
+            first,
+            format!("is not a plain number; remove the units and signs, or {FIX}"),
+        );
     }
     let is_total = |level: &&Spelling<'_>| {
-        let names_a_total = || ["total", "totals", "grand total", "sum"].contains(&folded(level.text).trim_end_matches(':'));
+        let names_a_total = || {
+            ["total", "totals", "grand total", "sum"]
+                .contains(&folded(level.text).trim_end_matches(':'))
+        };
         level.first_row + 1 == n_rows && names_a_total()
     };
     if let Some(total) = spellings.iter().find(is_total) {
         return refuse(total, "marks a row of totals, not data; remove the row".into());
     }
-    if n_levels > limits::UNDECLARED_LEVELS || 2 * n_levels > n_rows && n_levels > 10.min(n_rows - 1).max(5) {
+    if n_levels > limits::UNDECLARED_LEVELS
+        || 2 * n_levels > n_rows && n_levels > 10.min(n_rows - 1).max(5)
+    {
         return Err(Fault::Invalid(format!(
             "column {column} has {n_levels} different texts in {n_rows} rows, such as {}, so it looks \
              like an identifier or free text; {FIX}",

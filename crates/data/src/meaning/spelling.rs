@@ -18,7 +18,11 @@ pub fn folded(text: &str) -> String {
     let text = tidied(text);
     let stem = text.strip_suffix('.').filter(|stem| stem.ends_with(char::is_alphabetic));
     let text = stem.unwrap_or(&text);
-    if text.is_ascii() { text.to_ascii_lowercase() } else { text.nfkc().collect::<String>().to_lowercase() }
+    if text.is_ascii() {
+        text.to_ascii_lowercase()
+    } else {
+        text.nfkc().collect::<String>().to_lowercase()
+    }
 }
 
 /// The value of a text that is a number, and its one spelling: `1` for `+1`, `1.0` and `1,0`.
@@ -26,7 +30,10 @@ pub fn as_number(text: &str) -> Option<(f64, String)> {
     let text = text.trim();
     let value = number::parse(text.replace(',', ".").replace('−', "-").as_bytes())? + 0.0;
     // Long whole numbers keep every digit.
-    Some((value, text.parse::<i128>().map_or_else(|_| value.to_string(), |whole| whole.to_string())))
+    Some((
+        value,
+        text.parse::<i128>().map_or_else(|_| value.to_string(), |whole| whole.to_string()),
+    ))
 }
 
 /// One text as it was written, and where.
@@ -59,7 +66,11 @@ pub enum Likeness {
 /// The distinct things that some spellings name, in numeric or else code-point order. Each goes by
 /// its commonest spelling in the commonest style, so that stray capitals do not change the order.
 /// `note` is told of the first two spellings that were joined in spite of their letters.
-pub fn distinct(spellings: &[Spelling<'_>], likeness: Likeness, note: impl FnOnce(String)) -> Vec<String> {
+pub fn distinct(
+    spellings: &[Spelling<'_>],
+    likeness: Likeness,
+    note: impl FnOnce(String),
+) -> Vec<String> {
     let name = |text: &str| if likeness == Likeness::Exact { text.into() } else { tidied(text) };
     let mut style_rows = [0; 4];
     let mut alike = BTreeMap::<String, Vec<&Spelling<'_>>>::new();
@@ -72,7 +83,8 @@ pub fn distinct(spellings: &[Spelling<'_>], likeness: Likeness, note: impl FnOnc
         };
         alike.entry(key).or_default().push(spelling);
     }
-    let rank = |spelling: &Spelling<'_>| (style_rows[spelling.style()], spelling.style(), spelling.n_rows);
+    let rank =
+        |spelling: &Spelling<'_>| (style_rows[spelling.style()], spelling.style(), spelling.n_rows);
     let (mut names, mut joined) = (Vec::new(), None);
     for spellings in alike.values() {
         let best = spellings.iter().max_by(|a, b| rank(a).cmp(&rank(b)).then(b.text.cmp(a.text)));
@@ -83,7 +95,13 @@ pub fn distinct(spellings: &[Spelling<'_>], likeness: Likeness, note: impl FnOnc
         }
         names.push(best);
     }
-    joined.map(|pair| format!("read {pair}, and likewise any other such spelling; --exact-text keeps them apart")).map(note);
+    joined
+        .map(|pair| {
+            format!(
+                "read {pair}, and likewise any other such spelling; --exact-text keeps them apart"
+            )
+        })
+        .map(note);
     match likeness {
         Likeness::Value => {
             let value = |name: &str| as_number(name).map_or(0.0, |number| number.0);

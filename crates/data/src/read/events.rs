@@ -30,24 +30,17 @@ fn predicate(word: &[u8]) -> Result<(&[u8], f64), String> {
 
 impl Events {
     pub fn parse(&self, block: &Block, out: &mut Records) -> Result<()> {
-        // For each name, the place of its latest entry, so that a repeat in one event adds to it.
-        let mut latest = vec![u32::MAX; out.names.len()];
+        out.latest.truncate(out.names.len());
         let mut start = 0;
         for (line, end) in (0..).zip(memchr_iter(b'\n', &block.text)) {
-            self.parse_line(&block.text[start..end], line, &mut latest, out)
+            self.parse_line(&block.text[start..end], line, out)
                 .map_err(|cause| Fault::Line(block.first_line + u64::from(line), cause))?;
             start = end + 1;
         }
         Ok(())
     }
 
-    fn parse_line(
-        &self,
-        text: &[u8],
-        line: u32,
-        latest: &mut Vec<u32>,
-        out: &mut Records,
-    ) -> Result<(), String> {
+    fn parse_line(&self, text: &[u8], line: u32, out: &mut Records) -> Result<(), String> {
         let mut words = words(text);
         let Some(first) = words.next() else { return Ok(()) };
         let first_predicate = match &self.optional_labels {
@@ -61,13 +54,16 @@ impl Events {
         for word in first_predicate.into_iter().chain(words) {
             let (name, value) = predicate(word)?;
             let id = out.names.intern(0, name);
-            if id as usize == latest.len() {
+            if id as usize == out.latest.len() {
                 utf8(name)?;
-                latest.push(u32::MAX);
+                out.latest.push(u32::MAX);
             }
-            let place = &mut latest[id as usize];
+            let place = &mut out.latest[id as usize];
             match out.rows.values.get_mut(*place as usize) {
-                Some(sum) if *place as usize >= row_start => {
+                Some(sum)
+                    if *place as usize >= row_start
+                        && out.rows.codes[*place as usize] == NAMED + id =>
+                {
                     *sum += value;
                     if !sum.is_finite() {
                         return Err(format!("the values of {} have no finite sum", quoted(name)));

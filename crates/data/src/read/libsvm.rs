@@ -24,13 +24,17 @@ fn before_comment(line: &[u8]) -> &[u8] {
 }
 
 fn entry(word: &[u8]) -> Result<(u64, f64), String> {
-    let colon = memchr(b':', word).ok_or_else(|| format!("{} is not `index:value`", quoted(word)))?;
+    let colon =
+        memchr(b':', word).ok_or_else(|| format!("{} is not `index:value`", quoted(word)))?;
     let index = str::from_utf8(&word[..colon]).ok().and_then(|index| index.parse().ok());
     let index = index.ok_or_else(|| {
         format!("the index of {} is not a whole number from 0 to {}", quoted(word), u64::MAX)
     })?;
     let value = number::parse(&word[colon + 1..]);
-    Ok((index, value.ok_or_else(|| format!("the value of {} is not a finite number", quoted(word)))?))
+    Ok((
+        index,
+        value.ok_or_else(|| format!("the value of {} is not a finite number", quoted(word)))?,
+    ))
 }
 
 impl Libsvm {
@@ -119,7 +123,11 @@ fn tidy_entries(text: &[u8], mut at: usize, out: &mut Records) -> Option<()> {
     }
 }
 
-fn any_entries(text: &[u8], entries: &mut Vec<(u64, f64)>, out: &mut Records) -> Result<(), String> {
+fn any_entries(
+    text: &[u8],
+    entries: &mut Vec<(u64, f64)>,
+    out: &mut Records,
+) -> Result<(), String> {
     entries.clear();
     for word in words(text) {
         entries.push(entry(word)?);

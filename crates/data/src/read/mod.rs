@@ -8,7 +8,7 @@ mod rows;
 
 use events::Events;
 use libsvm::Libsvm;
-pub use records::{NAMED, Piece, Records, Tags};
+pub use records::{NAMED, Piece, Records};
 pub use rows::{OMITTED, Rows, UNKNOWN};
 
 use crate::csv::Table;
@@ -62,7 +62,8 @@ impl Parser {
         check_is_text(blocks.head())?;
         let format = match (stated, purpose.schema().map(Schema::format)) {
             (Some(stated), Some(known)) if stated != known => {
-                let cause = format!("the model was fitted to {known} data, and this is {stated} data");
+                let cause =
+                    format!("the model was fitted to {known} data, and this is {stated} data");
                 return Err(Fault::Invalid(cause));
             }
             (Some(format), _) | (_, Some(format)) => format,

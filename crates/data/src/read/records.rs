@@ -53,6 +53,8 @@ pub struct Records {
     pub incomplete: Vec<usize>,
     /// The codes of LIBSVM entries that were written with the value 0.
     pub zeros: HashSet<u32>,
+    /// For each predicate, where its latest entry was put, so that a repeat in an event adds to it.
+    pub latest: Vec<u32>,
 }
 
 /// One thread's records of one block. Its names last from block to block, so that the step that
@@ -96,7 +98,10 @@ impl Records {
         }
         self.names.absorb(&new.names, names);
         if self.names.len() > limits::FEATURES {
-            return Err(Fault::Invalid(format!("it is past the limit of {} names", limits::FEATURES)));
+            return Err(Fault::Invalid(format!(
+                "it is past the limit of {} names",
+                limits::FEATURES
+            )));
         }
         if !names.is_empty() {
             for code in new.rows.codes.iter_mut().filter(|code| **code >= NAMED) {

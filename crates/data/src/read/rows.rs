@@ -97,7 +97,8 @@ impl Rows {
     /// Replaces each code by its column, sorts each row, and removes what has no column.
     pub fn place(&mut self, column_of: impl Fn(u32) -> u32 + Sync) -> Unplaced {
         let (n_rows, n_chunks) = (self.len(), parallel::n_chunks(self.codes.len()));
-        let (starts, mut codes, mut values) = (&self.starts, &mut self.codes[..], &mut self.values[..]);
+        let (starts, mut codes, mut values) =
+            (&self.starts, &mut self.codes[..], &mut self.values[..]);
         let pieces = (0..n_chunks).map(|index| {
             let rows = parallel::chunk(n_rows, n_chunks, index);
             let entries = ..starts[rows.end] - starts[rows.start];
@@ -105,7 +106,8 @@ impl Rows {
             (rows, codes, values.split_off_mut(entries).unwrap_or_default())
         });
         let results = parallel::map(pieces, |(rows, codes, values)| {
-            let (base, mut unplaced, mut has_gaps) = (starts[rows.start], Unplaced::default(), false);
+            let (base, mut unplaced, mut has_gaps) =
+                (starts[rows.start], Unplaced::default(), false);
             let mut pairs = Vec::new();
             for row in rows {
                 let entries = starts[row] - base..starts[row + 1] - base;
@@ -138,7 +140,8 @@ impl Rows {
         let mut n_kept = 0;
         for row in 0..self.len() {
             let start = self.starts[row];
-            let length = self.codes[start..self.starts[row + 1]].partition_point(|&code| code < OMITTED);
+            let length =
+                self.codes[start..self.starts[row + 1]].partition_point(|&code| code < OMITTED);
             self.codes.copy_within(start..start + length, n_kept);
             if !self.values.is_empty() {
                 self.values.copy_within(start..start + length, n_kept);

@@ -57,7 +57,11 @@ impl Blocks {
             let n_lines = memchr_iter(b'\n', &head).count();
             if blocks.is_drained || n_lines >= wanted || head.len() > limits::LINE_BYTES {
                 blocks.pending = head;
-                return if n_lines == 0 && !blocks.is_drained { Err(too_long(1)) } else { Ok(blocks) };
+                return if n_lines == 0 && !blocks.is_drained {
+                    Err(too_long(1))
+                } else {
+                    Ok(blocks)
+                };
             }
         }
     }
@@ -138,5 +142,8 @@ impl Blocks {
 
 fn too_long(line: u64) -> Fault {
     let limit = limits::LINE_BYTES >> 20;
-    Fault::Line(line, format!("this line, or a quote opened in it, is past the limit of {limit} MiB"))
+    Fault::Line(
+        line,
+        format!("this line, or a quote opened in it, is past the limit of {limit} MiB"),
+    )
 }

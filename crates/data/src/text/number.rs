@@ -90,7 +90,8 @@ pub fn parse_cell(text: &[u8], decimal: Decimal) -> Option<f64> {
         return None;
     }
     let (whole, fraction) = text.split_once(mark).unwrap_or((text, ""));
-    let groups: Vec<&str> = whole.split([thousands, ' ', '\u{a0}', '\u{202f}', '\'', '’']).collect();
+    let groups: Vec<&str> =
+        whole.split([thousands, ' ', '\u{a0}', '\u{202f}', '\'', '’']).collect();
     let is_group = |group: &&str| group.len() == 3 && group.bytes().all(|b| b.is_ascii_digit());
     let is_grouped = (1..=3).contains(&groups[0].len())
         && !groups[0].starts_with('0')

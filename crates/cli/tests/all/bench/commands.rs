@@ -32,7 +32,8 @@ while read request; do
   echo "$request" | awk -F '[:}]' '{ printf "@logitlab {\"seconds\": 0.25, \"weights\": [%.15f]}\n", log(3) + $2 }'
 done"#,
     );
-    let results = folder.race(&format!("{problem}solvers: [{{ name: near, command: sh near.sh }}]"));
+    let results =
+        folder.race(&format!("{problem}solvers: [{{ name: near, command: sh near.sh }}]"));
     let target = &results.runs[0].targets[0];
     assert_eq!((target.tolerance, target.iterations), (Some(1e-3), None));
     assert_eq!(target.timings, [0.25; 3]);
@@ -78,7 +79,8 @@ while read request; do
   echo "@logitlab {\"seconds\": 0.$step, \"passes\": ${step}0, \"weights\": [$weight]}"
 done"#,
     );
-    let results = folder.race(&format!("{problem}solvers: [{{ name: steps, command: sh steps.sh }}]"));
+    let results =
+        folder.race(&format!("{problem}solvers: [{{ name: steps, command: sh steps.sh }}]"));
     let target = &results.runs[0].targets[0];
     assert_eq!((target.iterations, target.passes, target.seconds), (Some(4), Some(40.0), 0.4));
     assert_eq!(results.runs[0].trace.iterations, [0, 1, 2, 3, 4]);

@@ -39,7 +39,9 @@ solvers: [{{ plugin: unruly.so, fault: [{faults}, decline, none] }}]"
     }
     let declined = run(&results, "unruly[fault=decline]");
     assert_eq!((declined.status, &declined.message[..]), (Status::Unsupported, "not today"));
-    assert!(!String::from_utf8([output.stdout, output.stderr].concat()).unwrap().contains("chatter"));
+    assert!(
+        !String::from_utf8([output.stdout, output.stderr].concat()).unwrap().contains("chatter")
+    );
     folder.assert_no_process_is_left();
 }
 

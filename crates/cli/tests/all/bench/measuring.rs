@@ -45,7 +45,9 @@ solvers: [lbfgs]\ntargets: 1e-10\nrepeats: 1",
     for model in [Model::Logistic, Model::Softmax, Model::Pairs, Model::Grouped] {
         assert!(results.problems.iter().any(|problem| problem.model == model));
     }
-    assert!(results.runs.iter().all(|run| run.status == Status::Reached && run.trace.gap[0] == 1.0));
+    assert!(
+        results.runs.iter().all(|run| run.status == Status::Reached && run.trace.gap[0] == 1.0)
+    );
 }
 
 #[test]
@@ -61,7 +63,8 @@ fn separated_data_are_named_and_the_perceptron_is_judged_by_errors() {
 
 #[test]
 fn set_up_is_timed() {
-    let config = format!("{HEART}repeats: 2\nsolvers: [{{ plugin: unruly.so, fault: slow-start }}]");
+    let config =
+        format!("{HEART}repeats: 2\nsolvers: [{{ plugin: unruly.so, fault: slow-start }}]");
     let results = Folder::with_plugin().race(&config);
     assert!(results.runs[0].targets[0].timings.iter().all(|&slept| slept >= 0.05));
 }

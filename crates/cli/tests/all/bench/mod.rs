@@ -97,7 +97,8 @@ impl Folder {
 
     fn assert_no_process_is_left(&self) {
         let is_gone = |id: &String| {
-            fs::read_to_string(format!("/proc/{id}/stat")).map_or(true, |stat| stat.contains(") Z "))
+            fs::read_to_string(format!("/proc/{id}/stat"))
+                .map_or(true, |stat| stat.contains(") Z "))
         };
         assert!(!self.processes().is_empty());
         wait_until(|| self.processes().iter().all(is_gone));
