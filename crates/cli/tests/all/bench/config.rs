@@ -39,7 +39,7 @@ fn a_fault_names_its_line_and_the_nearest_name() {
         ("- 0.2", "- -0.2", 7, "at least 0"),
         ("- 0.2", "- .nan", 7, "at least 0"),
         ("- 0.2", "- 0.1", 2, "two problems are named `heart[l2=0.1]`"),
-        ("missing: drop", "C: 1", 5, "not both"),
+        ("missing: drop", "C: 1", 6, "not both"),
         ("rows", "row", 8, "nearest is `rows`"),
         ("rows: 50", "rows: 1", 8, "at least 2"),
         ("- newton", "- nevton", 10, "nearest is `newton`"),
