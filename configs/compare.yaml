@@ -36,6 +36,6 @@ solvers:
   - iis
 
 targets: [1.0e-2, 1.0e-4, 1.0e-6]
-budget: { seconds: 0.75, passes: 10000 }
+budget: { seconds: 0.5, passes: 10000 }
 seeds: 3
 repeats: 5

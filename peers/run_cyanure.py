@@ -1,6 +1,6 @@
 """Cyanure's Classifier, whose objective is logitlab's. Its tolerance is a relative duality gap."""
 
-from common import laid_out, require, require_model, settings, tune_libraries
+import common
 from logitlab_command import Problem, Result, Solve, serve
 
 # It allocates a record for every iteration that it may take.
@@ -10,15 +10,15 @@ MOST_ITERATIONS = 5_000
 def prepare(problem: Problem) -> Solve:
     from cyanure.estimators import Classifier
 
-    chosen = settings(problem, solver="auto", threads=problem.threads, layout="read")
-    require_model(problem, softmax=True, weights=False)
-    require(problem.l1 + problem.l2 > 0, "it needs a penalty")
+    chosen = common.settings(problem, solver="auto", threads=problem.threads, layout="read")
+    common.require_model(problem, softmax=True, weights=False)
+    common.require(problem.l1 + problem.l2 > 0, "it needs a penalty")
     penalty = {"penalty": "l2", "lambda_1": problem.l2}
     if problem.l1:
         kind = "elasticnet" if problem.l2 else "l1"
         penalty = {"penalty": kind, "lambda_1": problem.l1, "lambda_2": problem.l2}
-    matrix, labels = laid_out(problem, chosen["layout"]), problem.labels.astype(float)
-    tune_libraries(chosen["threads"])
+    matrix, labels = common.laid_out(problem, chosen["layout"]), problem.labels.astype(float)
+    common.tune_libraries(chosen["threads"])
 
     def solve(tolerance: float) -> Result:
         model = Classifier(

@@ -2,15 +2,7 @@
 
 from typing import Any
 
-from common import (
-    UNLIMITED,
-    laid_out,
-    require_model,
-    sample,
-    settings,
-    strength_and_l1_share,
-    tune_libraries,
-)
+import common
 from logitlab_command import Problem, Result, Solve, serve
 
 
@@ -18,15 +10,15 @@ def prepare(problem: Problem) -> Solve:
     import tabmat
     from glum import GeneralizedLinearRegressor
 
-    chosen = settings(problem, threads=problem.threads, layout="read")
-    require_model(problem, softmax=False, weights=True)
-    strength, l1_share = strength_and_l1_share(problem)
+    chosen = common.settings(problem, threads=problem.threads, layout="read")
+    common.require_model(problem, softmax=False, weights=True)
+    strength, l1_share = common.strength_and_l1_share(problem)
     # `split` is glum's own layout, with the fuller columns dense and the others sparse.
     is_split = chosen["layout"] == "split"
-    matrix = laid_out(problem, "sparse" if is_split else chosen["layout"], by_column=True)
+    matrix = common.laid_out(problem, "sparse" if is_split else chosen["layout"], by_column=True)
     rows = tabmat.from_csc(matrix) if is_split else matrix
     labels = problem.labels.astype(float)
-    tune_libraries(chosen["threads"])
+    common.tune_libraries(chosen["threads"])
 
     def estimator(tolerance: float, most_iterations: int) -> Any:
         return GeneralizedLinearRegressor(
@@ -39,12 +31,12 @@ def prepare(problem: Problem) -> Solve:
         )
 
     def solve(tolerance: float) -> Result:
-        model = estimator(tolerance, UNLIMITED // 1000).fit(rows, labels, problem.weights)
+        model = estimator(tolerance, common.UNLIMITED // 1000).fit(rows, labels, problem.weights)
         intercept = model.intercept_ if problem.intercept else None
         return Result(model.coef_, intercept, iterations=model.n_iter_)
 
     if strength:
-        estimator(1.0, 1).fit(matrix[sample(problem)][:, :8], labels[sample(problem)])
+        estimator(1.0, 1).fit(matrix[common.sample(problem)][:, :8], labels[common.sample(problem)])
     return solve
 
 

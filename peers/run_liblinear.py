@@ -2,8 +2,8 @@
 
 import time
 
+import common
 import numpy as np
-from common import laid_out, require, require_model, settings
 from logitlab_command import Problem, Result, Solve, serve
 
 SOLVERS = {"primal": 0, "l1": 6, "dual": 7}
@@ -12,18 +12,22 @@ SOLVERS = {"primal": 0, "l1": 6, "dual": 7}
 def prepare(problem: Problem) -> Solve:
     from liblinear import liblinearutil
 
-    chosen = settings(problem, solver="l1" if problem.l1 else "primal", threads=problem.threads)
+    chosen = common.settings(
+        problem, solver="l1" if problem.l1 else "primal", threads=problem.threads
+    )
     solver = chosen["solver"]
-    require_model(problem, softmax=False, weights=False)
+    common.require_model(problem, softmax=False, weights=False)
     strength, other = (problem.l1, problem.l2) if solver == "l1" else (problem.l2, problem.l1)
-    require(strength > 0 and other == 0, f"its {solver} solver does not have this penalty")
-    require(solver != "dual" or not problem.intercept, "its dual solver penalises the intercept")
+    common.require(strength > 0 and other == 0, f"its {solver} solver does not have this penalty")
+    common.require(
+        solver != "dual" or not problem.intercept, "its dual solver penalises the intercept"
+    )
 
     options = f"-q -s {SOLVERS[solver]} -c {1 / (strength * problem.n_rows)!r}"
     options += " -B 1 -R" if problem.intercept else ""
     options += "" if solver == "dual" else f" -m {chosen['threads']}"
     bias = 1 if problem.intercept else -1
-    rows = liblinearutil.problem(2.0 * problem.labels - 1, laid_out(problem, "sparse"), bias)
+    rows = liblinearutil.problem(2.0 * problem.labels - 1, common.laid_out(problem, "sparse"), bias)
 
     def solve(tolerance: float) -> Result:
         parameters = liblinearutil.parameter(f"{options} -e {tolerance!r}")

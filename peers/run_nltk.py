@@ -6,8 +6,8 @@ from queue import Queue
 from threading import Thread
 from typing import Any
 
+import common
 import numpy as np
-from common import laid_out, require, settings
 from logitlab_command import Problem, Result, Steps, serve
 
 
@@ -29,16 +29,18 @@ class Handover:
 def prepare(problem: Problem) -> Steps:
     from nltk.classify import maxent
 
-    algorithm = settings(problem, algorithm="gis")["algorithm"]
-    require(problem.model == "pairs", "it has weights for the seen pairs of an event file only")
-    require(problem.weights is None, "it takes no row weights")
-    matrix = laid_out(problem, "sparse")
-    require(bool(np.all(matrix.data == 1)), "its features are 0 or 1")
+    algorithm = common.settings(problem, algorithm="gis")["algorithm"]
+    common.require(
+        problem.model == "pairs", "it has weights for the seen pairs of an event file only"
+    )
+    common.require(problem.weights is None, "it takes no row weights")
+    matrix = common.laid_out(problem, "sparse")
+    common.require(bool(np.all(matrix.data == 1)), "its features are 0 or 1")
     rows = np.split(matrix.indices, matrix.indptr[1:-1])
     labels = problem.labels.tolist()
     tokens = [(dict.fromkeys(row.tolist(), 1), at) for row, at in zip(rows, labels, strict=True)]
-    counts = np.diff(problem.arrays["pair_starts"].astype(np.int64))
-    columns = np.repeat(np.arange(problem.n_columns), counts).tolist()
+    starts = problem.arrays["pair_starts"].astype(np.int64)
+    columns = np.repeat(np.arange(problem.n_columns), starts[1:] - starts[:-1]).tolist()
     pairs = zip(columns, problem.arrays["pair_classes"].tolist(), strict=True)
     mapping = {(column, 1, label): at for at, (column, label) in enumerate(pairs)}
     encoding = maxent.BinaryMaxentFeatureEncoding(list(range(problem.n_classes)), mapping)

@@ -80,7 +80,7 @@ class Problem:
         shape = (self.n_rows, self.n_columns)
         if not self.is_sparse:
             return self.arrays["values"].reshape(shape)
-        from scipy.sparse import csr_matrix  # type: ignore[import-untyped,unused-ignore]
+        from scipy.sparse import csr_matrix
 
         columns, starts = self.arrays["columns"], self.arrays["row_starts"]
         values = self.arrays["values"] if "values" in self.arrays else np.ones(len(columns))

@@ -242,11 +242,11 @@ impl Race<'_> {
         })
     }
 
-    /// Times the repeats, until they have used the budget's seconds between them.
+    /// Times the repeats, as many as fit into the budget's seconds together.
     fn time(&mut self, contender: &mut impl Contender) -> Result<(), Ending> {
         let (task, mut total) = (self.judge.task, 0.0);
-        for _ in 0..task.repeats {
-            if self.crossings.is_empty() || total >= task.budget.seconds {
+        for n_done in 0..task.repeats {
+            if self.crossings.is_empty() || !task.has_room_for_repeat(n_done, total) {
                 break;
             }
             let scoring = (self.crossings.len() + 4) as f64 * self.seconds_per_score();

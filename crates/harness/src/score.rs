@@ -34,6 +34,11 @@ impl Task {
         remaining.max(0.0) + 1.0 + 0.25 * self.budget.seconds
     }
 
+    /// Whether one more repeat fits into the budget's seconds, after `n_done` took `total`.
+    pub fn has_room_for_repeat(&self, n_done: u32, total: f64) -> bool {
+        n_done == 0 || total + total / f64::from(n_done) <= self.budget.seconds
+    }
+
     /// The part of the budget that `spent` is past, or with `or_at` has used up.
     pub fn exceeded(&self, spent: &Spent, or_at: bool) -> Option<Ending> {
         let budget = &self.budget;

@@ -24,7 +24,7 @@ const PLATEAU_RUNG: u64 = 18;
 const MOST_OVERRUNS: usize = 2;
 
 fn tolerance(rung: u64) -> f64 {
-    let digits = if rung % 2 == 0 { "1" } else { "0.31622776601683794" };
+    let digits = if rung.is_multiple_of(2) { "1" } else { "0.31622776601683794" };
     format!("{digits}e-{}", rung / 2).parse().unwrap_or(1.0)
 }
 
@@ -144,8 +144,8 @@ fn search(session: &mut Session<'_>, report: &mut dyn FnMut(Event)) -> Result<En
     // Of the targets that share a rung, a repeat must reach the tightest.
     for (rung, gap) in winners.into_iter().collect::<BTreeMap<_, _>>() {
         let mut total = times[&rung];
-        for _ in 1..task.repeats {
-            if total >= task.budget.seconds {
+        for n_done in 1..task.repeats {
+            if !task.has_room_for_repeat(n_done, total) {
                 break;
             }
             report(match solve(session, rung)?.reaches(gap) {
