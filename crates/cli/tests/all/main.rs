@@ -1,4 +1,5 @@
 //! The command, run as a user runs it.
 
+mod bench;
 mod check_solver;
 mod fit;
