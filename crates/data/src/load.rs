@@ -28,7 +28,22 @@ pub struct Loaded {
 /// Reads training data, on as many threads as the current rayon pool has. The result does not
 /// depend on their number.
 pub fn load(source: &Source, options: &DataOptions) -> Result<Loaded, DataError> {
-    load_for(source, options, Purpose::Training).map_err(|fault| fault.of(source))
+    let is_guessed = options.format.is_none()
+        && match source {
+            Source::File(path) => {
+                Format::of_file(&path.file_name().unwrap_or_default().to_string_lossy()).is_none()
+            }
+            _ => *source == Source::Stdin,
+        };
+    let hint = |cause: String| match is_guessed && !cause.contains("--format") {
+        true => format!("{cause} (the format was guessed; --format sets it)"),
+        false => cause,
+    };
+    load_for(source, options, Purpose::Training).map_err(|fault| match fault {
+        Fault::Line(line, cause) => Fault::Line(line, hint(cause)).of(source),
+        Fault::Invalid(cause) => Fault::Invalid(hint(cause)).of(source),
+        Fault::Io(_) => fault.of(source),
+    })
 }
 
 /// Reads labelled rows under the schema of the training data, so that a point fitted there

@@ -1,5 +1,7 @@
 //! Finding the header among the first records, and columns by name.
 
+use std::sync::OnceLock;
+
 use foldhash::{HashMap, HashSet};
 
 use super::dialect::commonest;
@@ -14,6 +16,13 @@ pub struct Header {
     pub names: Vec<String>,
     pub line: u64,
     lookup: Lookup,
+    /// By [`with_plain_gaps`]. It is made only if a name is not found without it.
+    by_words: OnceLock<Lookup>,
+}
+
+/// With a space for each mark that joins words, since programs rewrite those: `a b` is `a.b` in R.
+fn with_plain_gaps(name: &str) -> String {
+    name.replace(['_', '.', '-'], " ")
 }
 
 /// The record that holds the names, which may lie below a title. `wanted` are names it should hold.
@@ -69,7 +78,7 @@ impl Header {
     pub fn numbered(body: &[Record<'_>]) -> Self {
         let width = commonest(body.iter().map(Record::extent)).0;
         let names: Vec<String> = (1..=width).map(|number| number.to_string()).collect();
-        Self { lookup: Lookup::exact(&names), names, line: 1 }
+        Self { lookup: Lookup::exact(&names), by_words: OnceLock::new(), names, line: 1 }
     }
 
     pub fn read(record: &Record<'_>, body: &[Record<'_>], delimiter: u8) -> Result<Self> {
@@ -80,15 +89,21 @@ impl Header {
         }
         for field in &record.fields {
             let name = utf8(&field.text).map_err(fault)?;
-            // NumPy writes its header as a comment, and pandas names a saved index when it reads it.
+            // NumPy writes its header as a comment, and pandas and readr name an index that they read.
             let name = name
                 .strip_prefix("# ")
                 .filter(|_| names.is_empty() && !name.starts_with("# of "))
                 .unwrap_or(name);
-            let is_index = name.starts_with("Unnamed: 0") && names.iter().all(String::is_empty);
+            let is_index = (name.starts_with("Unnamed: 0") || name == "...1")
+                && names.iter().all(String::is_empty);
             names.push(if is_index { String::new() } else { tidied(name) });
         }
-        Ok(Self { lookup: Lookup::lenient(&names), names, line: record.line })
+        Ok(Self {
+            lookup: Lookup::lenient(&names),
+            by_words: OnceLock::new(),
+            names,
+            line: record.line,
+        })
     }
 
     /// Refuses a name that two columns share, if either is in use.
@@ -105,9 +120,19 @@ impl Header {
         Ok(())
     }
 
-    /// The column of this name, in any letter case if that leaves no doubt.
+    /// The column of this name, in any letter case and with any marks between its words if that leaves no doubt.
     pub fn get(&self, name: &str) -> Option<usize> {
-        self.lookup.find(name).filter(|_| !name.is_empty()).map(|column| column as usize)
+        let by_words = || {
+            let plain = || self.names.iter().map(|name| with_plain_gaps(name)).collect::<Vec<_>>();
+            self.by_words
+                .get_or_init(|| Lookup::lenient(&plain()))
+                .find_alike(&with_plain_gaps(name))
+        };
+        self.lookup
+            .find(name)
+            .or_else(by_words)
+            .filter(|_| !name.is_empty())
+            .map(|column| column as usize)
     }
 
     /// As [`Self::get`]. The error says what the column was wanted `for`.

@@ -55,9 +55,8 @@ impl Table {
             let field = next_field(cursor.text, &mut cursor.at, self.delimiter)
                 .ok_or("a quote is opened and not properly closed")?;
             cursor.line += field.n_breaks;
-            let is_short = field.is_last && self.is_short(column + 1);
-            if is_short {
-                return Err(self.wrong_width(column + 1));
+            if field.is_last && self.is_short(column + 1) {
+                return Err(self.too_short(column + 1, &field.text));
             }
             self.take(column, &field.text, out)?;
             column += 1;
@@ -104,20 +103,25 @@ impl Table {
     }
 
     #[cold]
-    fn wrong_width(&self, n_fields: usize) -> String {
+    fn too_short(&self, n_fields: usize, last: &[u8]) -> String {
         let expected =
             self.header.names.iter().rposition(|name| !name.is_empty()).map_or(0, |at| at + 1);
-        let line = self.header.line;
-        match n_fields < expected {
-            true => format!(
-                "the row has {}, and the header on line {line} has {expected}",
-                counted(n_fields, "field")
-            ),
-            false => format!(
-                "field {n_fields} has a value, and the header on line {line} has no name for it; \
-                 a cell that holds the delimiter needs quotes"
-            ),
-        }
+        let (found, last, line) = (counted(n_fields, "field"), quoted(last), self.header.line);
+        format!(
+            "the row has {found}, ending in {last}, and the header on line {line} has {expected}"
+        )
+    }
+
+    #[cold]
+    fn unnamed(&self, column: usize) -> String {
+        let (field, line) = (column + 1, self.header.line);
+        let fix = match column < self.roles.len() {
+            true => "give the column a name",
+            false => "a cell that holds the delimiter needs quotes",
+        };
+        format!(
+            "field {field} has a value, and the header on line {line} has no name for it; {fix}"
+        )
     }
 
     #[inline]
@@ -159,7 +163,7 @@ impl Table {
                 out.offsets.push(offset.unwrap_or(0.0));
                 offset.is_none()
             }
-            Role::Vacant if !cell.is_empty() => return Err(self.wrong_width(column + 1)),
+            Role::Vacant if !cell.is_empty() => return Err(self.unnamed(column)),
             Role::Vacant | Role::Ignored => false,
         };
         if is_missing { self.note_missing(column, cell, out) } else { Ok(()) }

@@ -106,10 +106,26 @@ impl Table {
         let is_numeric = |role| matches!(role, Role::Number(_) | Role::Weight | Role::Offset);
         let numeric: Vec<_> =
             (0..table.roles.len()).filter(|&at| is_numeric(table.roles[at])).collect();
+        if let Some(first) = body.first() {
+            table.check_is_data(first, &numeric)?;
+        }
         let decimal_hint = if is_lone { b',' } else { delimiter };
         table.decimal = table.decimal.or_else(|| dialect::decimal(body, &numeric, decimal_hint));
         blocks.start_table(start, delimiter);
         Ok(table)
+    }
+
+    /// Refuses a first row with words in several numeric columns and no number in any.
+    fn check_is_data(&self, row: &Record<'_>, numeric: &[usize]) -> Result<()> {
+        let cells = || numeric.iter().map(|&column| row.cell(column));
+        let n_words = cells().filter(|cell| !self.missing_words.in_numbers(cell)).count();
+        if n_words < 2 || cells().any(|cell| number::is_number(cell) || number::is_not_finite(cell))
+        {
+            return Ok(());
+        }
+        let cause = "this row has words where the others have numbers; remove it if it holds units, \
+                     or remove what is above it if it is the header";
+        Err(Fault::Line(row.line, cause.into()))
     }
 
     /// The name of the column that has a role.
@@ -250,6 +266,7 @@ fn names_an_identifier(name: &str) -> bool {
     let last_word = name.rsplit(['_', ' ', '.', '-']).next().unwrap_or(name);
     let is_camel_case = |stem: &str| stem.ends_with(|letter: char| letter.is_lowercase());
     last_word.eq_ignore_ascii_case("id")
+        || name.eq_ignore_ascii_case("index")
         || name.strip_suffix("Id").or(name.strip_suffix("ID")).is_some_and(is_camel_case)
 }
 

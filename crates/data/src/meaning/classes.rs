@@ -52,12 +52,14 @@ pub fn classes(
             "every row has the label {}: there is only one class, and a model needs two",
             quoted(only)
         );
-        return Err(Fault::Invalid(cause));
+        let dropped = notes.iter().filter(|note| note.starts_with("dropped"));
+        return Err(Fault::Invalid(dropped.fold(cause, |cause, note| format!("{cause}; {note}"))));
     }
     match parser {
         Parser::Table(table) if !table.is_target_declared => {
             let fix = "; if the labels are right, name their column in --categorical";
             check_are_classes(&classes, &spellings, records, fix)?;
+            check_is_no_total(&spellings, records)?;
             if n_classes > 10 && 2 * n_classes > records.len() {
                 return Err(Fault::Invalid(format!(
                     "{} rows have {n_classes} different labels, so check --target{fix}",
@@ -116,6 +118,26 @@ fn check_are_classes(
         }
         _ => Ok(()),
     }
+}
+
+/// Refuses a last row whose label, found nowhere else, is the sum of the numeric labels above it.
+fn check_is_no_total(spellings: &[Spelling<'_>], records: &Records) -> Result<()> {
+    let value = |label: &Spelling<'_>| as_number(label.text).map_or(f64::NAN, |number| number.0);
+    let sum: f64 = spellings.iter().map(|label| label.n_rows as f64 * value(label)).sum();
+    // In fewer rows, or with a smaller sum, a class of one row could match by chance.
+    let is_total = |label: &&Spelling<'_>| {
+        label.first_row + 1 == records.len()
+            && label.first_row >= 8
+            && sum.abs() > 4.0
+            && sum == 2.0 * value(label)
+    };
+    spellings.iter().find(is_total).map_or(Ok(()), |total| {
+        let cause = format!(
+            "the label {} is the sum of those above; remove the row of totals",
+            quoted(total.text)
+        );
+        Err(records.fault(total.first_row, cause))
+    })
 }
 
 /// The class of each row under a schema, or `None` for a label that it does not have.

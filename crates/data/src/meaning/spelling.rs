@@ -154,6 +154,11 @@ impl Lookup {
     pub fn find(&self, text: &str) -> Option<u32> {
         let tidy = || self.by_folding.then(|| self.exact.get(&tidied(text)))?;
         let exact = self.exact.get(text).or_else(tidy).copied();
-        exact.or_else(|| *self.alike.get(&self.key(text)?)?)
+        exact.or_else(|| self.find_alike(text))
+    }
+
+    /// The one name that is like `text`, if there is just one.
+    pub fn find_alike(&self, text: &str) -> Option<u32> {
+        *self.alike.get(&self.key(text)?)?
     }
 }

@@ -68,6 +68,15 @@ fn a_lone_column_needs_no_delimiter() {
 }
 
 #[test]
+fn the_marks_between_the_words_of_a_name_count_only_if_they_must() {
+    let model = model_of("a.csv", "net dose,y\n1,0\n2,1\n", "", &[1.0, 0.0]);
+    assert_line(&predict(&model, "a.csv", "z,Net.Dose\n1,2\n", "").unwrap().0[1], "1", 2.0);
+    assert!(
+        predict(&model, "a.csv", "net_dose,net.dose\n1,2\n", "").unwrap_err().contains("no column")
+    );
+}
+
+#[test]
 fn sparse_rows_need_no_label_and_lose_unknown_features() {
     let model = model_of("a.svm", "0 1:1\n1 5:1\n", "", &[1.0, 2.0, 0.0]);
     let (lines, notes) =

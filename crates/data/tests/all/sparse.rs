@@ -55,6 +55,7 @@ fn any_word_can_be_a_label_or_a_predicate() {
         Family::Pairs { starts: vec![0, 1, 3, 4], classes: vec![0, 0, 1, 1] }
     );
     assert_refused("a.events", "a x\nb x:NaN\n", "", "line 2");
+    assert_refused("a.txt", "a x|y\nb x|z u,v\n", "", "--format");
 }
 
 #[test]

@@ -99,7 +99,10 @@ fn faults_are_refused_with_their_place_and_cause() {
         ),
         ("x,x,y\n1,2,0\n3,4,1\n".into(), "columns 1 and 2 are both named `x`"),
         ("x,y\n1,Yes\n2,yes\n".into(), "only one class"),
-        ("x,y\n".into(), "header"),
+        ("x,,y\n1,2,0\n2,1,1\n3,1,0\n".into(), "line 2: field 2 has a value"),
+        ("x,z,y\nkg,m,\n1,2,0\n2,1,1\n3,1,0\n".into(), "line 2: this row has words"),
+        ("x,y\n".into(), "no rows"),
+        (one("5") + "780,20\n", "line 42: the label `20` is the sum"),
         (" \n".into(), "empty"),
         ("PK\x03\x04".into(), "workbook"),
     ] {
