@@ -16,7 +16,8 @@ problems:
   - name: reviews-maxent      # maximum entropy: a weight for each (word, label) pair that was seen
     data: movie_reviews
     features: seen
-    l2: 1.0e-1
+    standardize: true
+    l2: 1
 
 solvers:
   - auto

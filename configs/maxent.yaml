@@ -2,10 +2,11 @@
 title: GIS and IIS against quasi-Newton
 
 problems:
-  - name: reviews             # word counts: long events of very unequal length
+  - name: reviews             # scaled word counts: long events of very unequal length
     data: movie_reviews
     features: seen
-    l2: 1.0e-1
+    standardize: true
+    l2: 1
   - name: digits              # real-valued features and ten classes
     data: digits
     features: seen

@@ -142,8 +142,9 @@ pub fn serve() -> io::Result<()> {
         Ok(Ok(ending)) => ending?,
         Ok(Err(refusal)) => Ending::new(Status::Crashed, refusal),
         Err(payload) => {
-            let of_plugin = || format!("it panicked: {}", panic_message(&*payload));
-            Ending::new(Status::Crashed, PANIC.get().cloned().unwrap_or_else(of_plugin))
+            // A plugin's failure is raised again by the loader, whose lines would only mislead.
+            let located = PANIC.get().filter(|_| matches!(library, Library::Linked(_)));
+            Ending::new(Status::Crashed, located.map_or(panic_message(&*payload), String::as_str))
         }
     };
     send(&channel, &Event::Ended(ending))
