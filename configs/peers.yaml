@@ -36,7 +36,8 @@ solvers:
     solver: newton-cholesky
     layout: dense
     first_tolerance: 1.0e-4
-    problems: [spambase, ijcnn1, covtype, covtype-7]
+    problems: covtype-7
+  - { <<: *sklearn, threads: [1, 2], problems: [spambase, ijcnn1, covtype] }
   - { <<: *sklearn, solver: newton-cg, threads: [1, 2], problems: [letter, usps] }
   - { <<: *sklearn, solver: newton-cg, layout: sparse, threads: 1, problems: a9a }
   - { <<: *sklearn, solver: newton-cg, layout: sparse, threads: 1, first_tolerance: 1.0e-6, problems: news-20 }
@@ -45,7 +46,8 @@ solvers:
   - name: glum
     command: [../peers/.venv/bin/python, ../peers/run_glum.py]
     layout: [sparse, split]
-    problems: [a9a, ijcnn1, covtype]
+    threads: [1, 2]
+    problems: [a9a, covtype]
 
   - name: skglm
     command: [../peers/.venv/bin/python, ../peers/run_skglm.py]
