@@ -15,14 +15,14 @@
 //!
 //! With L1 alone, `|vⱼ|` must not exceed `l1`, so `q` is drawn towards the labels by a factor θ.
 
-use logitlab_kernels::{parallel, vector};
+use logitlab_kernels::{parallel, vector, zeroed};
 use logitlab_linalg::Cholesky;
 
 use crate::{Curvature, Penalty, Problem, memory};
 
 /// The least relative change of a probability that is accepted. The bound needs −1; separated
 /// data tend to exactly that, so keep well clear.
-const LEAST_CHANGE: f64 = -0.5;
+pub const LEAST_CHANGE: f64 = -0.5;
 
 /// `F` at a point, and a bound on `F − F*` there.
 #[derive(Debug, Clone, Copy, PartialEq)]
@@ -58,6 +58,29 @@ pub struct DualPoint<'a> {
     pub gradient: &'a [f64],
     /// A bound on the mean `KL(q ‖ p)`.
     pub divergence: f64,
+    /// See [`Curvature::mean_odds`]. It matters under L1 only.
+    pub odds: f64,
+}
+
+impl<'a> DualPoint<'a> {
+    /// The model's own probabilities.
+    pub fn own(gradient: &'a [f64]) -> Self {
+        Self { gradient, divergence: 0.0, odds: f64::INFINITY }
+    }
+
+    /// Charges the slopes of the unpenalised parameters, which come last and have these entries on
+    /// the Hessian's diagonal. After a Newton step they are rounding, unless a direction was wrongly
+    /// taken for an alias. So assume the least curvature that a factorisation can tell from 0.
+    pub fn with_slopes_charged(mut self, diagonal: &[f64]) -> Self {
+        for (slope, entry) in
+            self.gradient[self.gradient.len() - diagonal.len()..].iter().zip(diagonal)
+        {
+            if *slope != 0.0 {
+                self.divergence += (slope / entry.sqrt()).powi(2) / (2.0 * Cholesky::LEAST_PIVOT);
+            }
+        }
+        self
+    }
 }
 
 /// The bound that a dual point gives at `point`, where the smooth part is `value`.
@@ -92,9 +115,11 @@ pub fn from_dual_point(
             if l1 > 0.0 {
                 let excess_slope = |at: usize| loss_slope(at).abs() / penalty.l1_at(at);
                 let theta = 1.0 / (0..n_weights).map(excess_slope).fold(1.0, f64::max);
-                // KL is convex, and at the labels it is the loss.
-                let loss = value - penalty.l2_value(point);
-                unscaled.min(theta * dual.divergence + (1.0 - theta) * loss + fenchel_young(theta))
+                // KL is convex and at the labels it is the loss. It is also at most χ².
+                let (loss, drawn) = (value - penalty.l2_value(point), 1.0 - theta);
+                let by_convexity = theta * dual.divergence + drawn * loss;
+                let by_chi_squared = 4.0 * dual.divergence + 2.0 * drawn * drawn * dual.odds;
+                unscaled.min(by_convexity.min(by_chi_squared) + fenchel_young(theta))
             } else {
                 unscaled
             }
@@ -105,18 +130,6 @@ pub fn from_dual_point(
         objective: value + penalty.l1_value(point),
         excess: if is_number { excess.max(0.0) } else { f64::INFINITY },
     }
-}
-
-/// The bound from a gradient alone, which is free. It exists when every parameter is penalised.
-pub fn from_gradient(
-    problem: &dyn Problem,
-    point: &[f64],
-    value: f64,
-    gradient: &[f64],
-) -> Option<Certificate> {
-    let (penalty, dual) = (problem.penalty(), DualPoint { gradient, divergence: 0.0 });
-    let all_penalised = !penalty.is_zero() && problem.shape().n_intercepts == 0;
-    all_penalised.then(|| from_dual_point(penalty, point, value, dual))
 }
 
 /// A problem's second-order model at one point.
@@ -139,30 +152,30 @@ impl Quadratic<'_> {
 
     /// The bound from a `step` that solves the Newton equations of the unpenalised parameters,
     /// in one pass. `diagonal` holds the Hessian's entries for those, which come last.
-    pub fn certify_step(&self, penalty: &Penalty, step: &[f64], diagonal: &[f64]) -> Certificate {
-        let mut gradient = vec![0.0; step.len()];
+    fn certify_step(&self, penalty: &Penalty, step: &[f64], diagonal: &[f64]) -> Certificate {
+        let mut gradient = zeroed(step.len());
         let least_change = self.curvature.product(step, &mut gradient);
         if least_change < LEAST_CHANGE {
             return self.no_bound(penalty);
         }
         // Leave the loss's share of H·δ.
-        let back: Vec<f64> = step.iter().map(|value| -value).collect();
-        penalty.add_l2_gradient(&back, &mut gradient);
-        let mut divergence = vector::dot(step, &gradient).max(0.0) / (2.0 + least_change);
-        vector::add_scaled(&mut gradient, 1.0, self.gradient);
-        // What the step leaves of these slopes is rounding, unless a direction was wrongly taken
-        // for an alias. Charge it at the least curvature that the factorisation can tell from 0.
-        for (slope, entry) in gradient[step.len() - diagonal.len()..].iter().zip(diagonal) {
-            if *slope != 0.0 {
-                divergence += (slope / entry.sqrt()).powi(2) / (2.0 * Cholesky::LEAST_PIVOT);
-            }
+        if step[..penalty.n_weights()].iter().any(|&value| value != 0.0) {
+            (0..penalty.n_weights()).for_each(|at| gradient[at] -= penalty.l2_at(at) * step[at]);
         }
-        from_dual_point(
-            penalty,
-            self.point,
-            self.value,
-            DualPoint { gradient: &gradient, divergence },
-        )
+        let divergence = vector::dot(step, &gradient).max(0.0) / (2.0 + least_change);
+        vector::add_scaled(&mut gradient, 1.0, self.gradient);
+        let dual = DualPoint { gradient: &gradient, divergence, odds: self.odds(penalty) };
+        from_dual_point(penalty, self.point, self.value, dual.with_slopes_charged(diagonal))
+    }
+
+    fn odds(&self, penalty: &Penalty) -> f64 {
+        if penalty.l1() > 0.0 { self.curvature.mean_odds() } else { f64::INFINITY }
+    }
+
+    /// The bound if the intercepts were already optimal, which is a good guess and costs no pass.
+    pub fn ignoring_intercepts(&self, penalty: &Penalty) -> Certificate {
+        let dual = DualPoint { odds: self.odds(penalty), ..DualPoint::own(self.gradient) };
+        from_dual_point(penalty, self.point, self.value, dual)
     }
 
     /// The bound from a Newton step in the last `order` parameters, whose Hessian is `matrix`.
@@ -179,7 +192,7 @@ impl Quadratic<'_> {
             return self.no_bound(penalty);
         };
         let first = self.point.len() - order;
-        let mut step = vec![0.0; self.point.len()];
+        let mut step = zeroed(self.point.len());
         vector::set_scaled(&mut step[first..], -1.0, &self.gradient[first..]);
         factor.solve(&mut step[first..]);
         self.certify_step(penalty, &step, &diagonal)
@@ -204,17 +217,18 @@ impl Quadratic<'_> {
         if penalty.is_zero() {
             return self.no_bound(penalty);
         }
-        from_gradient(problem, self.point, self.value, self.gradient).unwrap_or_else(|| {
-            let mut matrix = vec![0.0; shape.n_intercepts.pow(2)];
-            self.curvature.intercept_matrix(&mut matrix);
-            self.certify_block(penalty, matrix, shape.n_intercepts, shape.n_intercepts)
-        })
+        if shape.n_intercepts == 0 {
+            return self.ignoring_intercepts(penalty);
+        }
+        let mut matrix = vec![0.0; shape.n_intercepts.pow(2)];
+        self.curvature.intercept_matrix(&mut matrix);
+        self.certify_block(penalty, matrix, shape.n_intercepts, shape.n_intercepts)
     }
 }
 
 /// `F` and a bound at any point; see [`Quadratic::certify`].
 pub fn certify(problem: &dyn Problem, point: &[f64], passes: f64) -> Certificate {
-    let mut gradient = vec![0.0; point.len()];
+    let mut gradient = zeroed(point.len());
     let (value, curvature) = problem.expand(point, &mut gradient);
     Quadratic { point, value, gradient: &gradient, curvature: &*curvature }.certify(problem, passes)
 }

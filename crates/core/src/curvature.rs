@@ -3,7 +3,9 @@
 
 use std::ops::Range;
 
-use logitlab_kernels::{PairSums, n_pairs, pair_index, vector};
+use logitlab_kernels::{PairSums, n_pairs, pair_index, parallel, vector};
+
+use logitlab_linalg::Cholesky;
 
 use crate::design::add_to_intercepts;
 use crate::normaliser::{self, variance};
@@ -23,46 +25,46 @@ impl Design<'_> {
 
     /// The cost of summing the Hessian, in the unit of [`Self::pass_cost`].
     pub fn hessian_cost(&self) -> f64 {
-        const PROBED_EVENTS: usize = 256;
+        const PROBED_EVENTS: usize = 64;
         let (width, n_outputs) = self.pair_sums_shape();
-        let probes = (0..self.n_events()).step_by(self.n_events().div_ceil(PROBED_EVENTS).max(1));
-        let n_probes = probes.len();
-        let cost = |event: usize| {
-            let n_stored = self.features.n_stored_in(self.rows_of(event..event + 1));
-            match self.layout {
-                Layout::Logistic | Layout::Softmax { .. } => {
-                    let n_stored = if self.features.is_sparse() { n_stored + 1 } else { 8 * width };
-                    PairSums::row_cost(n_stored, width, n_outputs) + n_outputs as f64
-                }
-                Layout::Pairs(_) | Layout::Grouped { .. } => {
-                    let mut n_entries = 0;
-                    self.for_each_entry(event, |_, _, _| n_entries += 1);
-                    let row = PairSums::row_cost(n_entries.min(width), width, 1);
-                    row * self.scores_of(event..event + 1).len() as f64 + 8.0 * n_entries as f64
-                }
-            }
+        let per_event = if let Layout::Logistic | Layout::Softmax { .. } = self.layout {
+            PairSums::mean_row_cost(&self.features, width, n_outputs) + n_outputs as f64
+        } else {
+            let cost = |event: usize| {
+                let mut n_entries = 0;
+                self.for_each_entry(event, |_, _, _| n_entries += 1);
+                let row = PairSums::row_cost(n_entries.min(width), width, 1);
+                row * self.scores_of(event..event + 1).len() as f64 + 8.0 * n_entries as f64
+            };
+            let probes =
+                (0..self.n_events()).step_by(self.n_events().div_ceil(PROBED_EVENTS).max(1));
+            probes.clone().map(cost).sum::<f64>() / probes.len() as f64
         };
         // A pass reads each entry twice, so its unit is two indexed multiply-adds.
-        0.5 * probes.map(cost).sum::<f64>() * self.n_events() as f64 / n_probes as f64
+        0.5 * per_event * self.n_events() as f64
     }
 
     /// The cost of filling and factorising the Hessian once summed, in the same unit.
     pub fn factorisation_cost(&self) -> f64 {
-        let order = self.n_parameters() as f64;
-        order * order * (2.0 + order / 60.0)
+        Cholesky::cost(self.n_parameters())
     }
 }
 
 impl Expansion<'_> {
     /// The residuals of some events.
+    #[inline(always)]
     pub fn residuals_of(&self, events: Range<usize>) -> &[f64] {
         &self.residuals[self.problem.data.design.scores_of(events)]
     }
 
-    /// Writes `sᵢ·(diag p − p·pᵀ)` as a packed triangle.
-    fn covariance(&self, event: usize, out: &mut [f64]) {
-        let (residuals, weight) =
-            (self.residuals_of(event..event + 1), self.problem.data.weight(event));
+    /// Writes `weight·(diag p − p·pᵀ)` as a packed triangle.
+    #[inline(always)]
+    fn covariance(&self, event: usize, weight: f64, out: &mut [f64]) {
+        let residuals = self.residuals_of(event..event + 1);
+        if let [residual] = residuals {
+            out[0] = weight * variance(*residual);
+            return;
+        }
         let label = self.problem.data.labels()[event] as usize;
         let probability = |class: usize| residuals[class] + f64::from(class == label);
         for (class, &residual) in residuals.iter().enumerate() {
@@ -125,25 +127,69 @@ impl Expansion<'_> {
         }
     }
 
-    fn add_pair_sums(&self, events: Range<usize>, sums: &mut [f64]) {
+    /// Sums the Hessians of some events, each multiplied by a factor.
+    fn add_pair_sums(&self, events: impl Iterator<Item = (usize, f64)>, sums: &mut [f64]) {
         let data = &self.problem.data;
         let design = &data.design;
         let (width, n_outputs) = design.pair_sums_shape();
         let n_columns = width - usize::from(design.has_intercept);
         let mut sums = PairSums::new(sums, n_columns, design.has_intercept, n_outputs);
         let (mut covariance, mut rows) = (vec![0.0; n_outputs], CurvatureRows::default());
-        for event in events {
+        for (event, factor) in events {
+            let weight = factor * data.weight(event);
             if let Layout::Logistic | Layout::Softmax { .. } = design.layout {
-                self.covariance(event, &mut covariance);
+                self.covariance(event, weight, &mut covariance);
                 sums.add(design.features.row(event), &covariance);
             } else {
                 let residuals = self.residuals_of(event..event + 1);
                 rows.for_each(data, event, residuals, |support, row, variance, _| {
-                    sums.add_entries(support, Some(row), &[data.weight(event) * variance]);
+                    sums.add_entries(support, Some(row), &[weight * variance]);
                 });
             }
         }
         sums.finish();
+    }
+
+    /// [`Curvature::matrix`] over a sample. `member(i)` gives an event and the factor on its weight.
+    pub fn matrix_over(
+        &self,
+        size: usize,
+        member: impl Fn(usize) -> (usize, f64) + Sync,
+        out: &mut [f64],
+    ) {
+        let design = &self.problem.data.design;
+        let (order, (width, n_outputs)) = (design.n_parameters(), design.pair_sums_shape());
+        let (mut sums, share) =
+            (vec![0.0; n_pairs(width) * n_outputs], size as f64 / design.n_events() as f64);
+        let n_chunks = parallel::n_chunks_with_overhead(
+            (share * design.hessian_cost()) as usize,
+            2 * sums.len(),
+        );
+        self.problem.accumulators.sum(0..n_chunks, &mut sums, |index, sums| {
+            self.add_pair_sums(parallel::chunk(size, n_chunks, index).map(&member), sums);
+        });
+        vector::scale(&mut sums, 1.0 / self.problem.data.total_weight());
+        // Row by row, the lower half reads the sums in order. The upper half is its mirror.
+        let per_column = order / width.max(1);
+        for (at, row) in out.chunks_exact_mut(order.max(1)).enumerate() {
+            let (column, class) = (at / per_column, at % per_column);
+            let blocks = &sums[n_pairs(column) * n_outputs..n_pairs(column + 1) * n_outputs];
+            if per_column == 1 {
+                row[..=at].copy_from_slice(blocks);
+            } else {
+                for (entries, block) in
+                    row.chunks_exact_mut(per_column).zip(blocks.chunks_exact(n_outputs))
+                {
+                    entries
+                        .iter_mut()
+                        .enumerate()
+                        .for_each(|(other, entry)| *entry = block[pair_index(class, other)]);
+                }
+            }
+            row[at] += self.problem.penalty().l2_at(at);
+        }
+        logitlab_linalg::mirror_lower(out, order);
+        self.problem.work().add_passes(share);
     }
 }
 
@@ -182,24 +228,7 @@ impl Curvature for Expansion<'_> {
     }
 
     fn matrix(&self, out: &mut [f64]) {
-        let design = &self.problem.data.design;
-        let (order, (width, n_outputs)) = (design.n_parameters(), design.pair_sums_shape());
-        let mut sums = vec![0.0; n_pairs(width) * n_outputs];
-        let cost = design.hessian_cost() as usize;
-        self.mean_over_chunks(cost, &mut sums, |events, sums| self.add_pair_sums(events, sums));
-        let per_column = order / width.max(1);
-        for (at, row) in out.chunks_exact_mut(order.max(1)).enumerate() {
-            let (column, class) = (at / per_column, at % per_column);
-            for (other, entries) in row.chunks_exact_mut(per_column).enumerate() {
-                let block = &sums[pair_index(column, other) * n_outputs..][..n_outputs];
-                entries
-                    .iter_mut()
-                    .enumerate()
-                    .for_each(|(k, entry)| *entry = block[pair_index(class, k)]);
-            }
-            row[at] += self.problem.penalty().l2_at(at);
-        }
-        self.problem.work().add_passes(1.0);
+        self.matrix_over(self.problem.data.design.n_events(), |event| (event, 1.0), out);
     }
 
     fn intercept_matrix(&self, out: &mut [f64]) {
@@ -212,13 +241,23 @@ impl Curvature for Expansion<'_> {
         self.mean_over_chunks(design.n_events() * sums.len(), &mut sums, |events, sums| {
             let mut covariance = vec![0.0; sums.len()];
             for event in events {
-                self.covariance(event, &mut covariance);
+                self.covariance(event, self.problem.data.weight(event), &mut covariance);
                 sums.iter_mut().zip(&covariance).for_each(|(sum, term)| *sum += term);
             }
         });
         out.iter_mut()
             .enumerate()
             .for_each(|(at, entry)| *entry = sums[pair_index(at / order, at % order)]);
+    }
+
+    fn mean_odds(&self) -> f64 {
+        let data = &self.problem.data;
+        let odds = |event: usize| {
+            let residuals = self.residuals_of(event..event + 1);
+            let wrong = residuals[(data.labels()[event] as usize).min(residuals.len() - 1)].abs();
+            if data.weight(event) > 0.0 { data.weight(event) * wrong / (1.0 - wrong) } else { 0.0 }
+        };
+        (0..data.design.n_events()).map(odds).sum::<f64>() / data.total_weight()
     }
 
     fn matrix_cost(&self) -> f64 {

@@ -1,6 +1,6 @@
 //! The state that line-search methods share, so that a solver need only supply directions.
 
-use logitlab_kernels::vector;
+use logitlab_kernels::{vector, zeroed};
 
 use crate::line_search::{self, Sample, StallWatch};
 use crate::{Curvature, Evidence, Problem, Step};
@@ -26,7 +26,7 @@ impl Iterate {
 
     /// A point whose value and gradient are yet to be computed.
     pub fn unevaluated(point: Vec<f64>) -> Self {
-        Self { value: f64::NAN, gradient: vec![0.0; point.len()], point }
+        Self { value: f64::NAN, gradient: zeroed(point.len()), point }
     }
 
     /// Brings the value and the gradient in line with the point.
@@ -71,7 +71,7 @@ impl<'p> Descent<'p> {
         curvature: Option<Box<dyn Curvature + 'p>>,
         patience: u32,
     ) -> Self {
-        let previous = Iterate::unevaluated(vec![0.0; current.point.len()]);
+        let previous = Iterate::unevaluated(zeroed(current.point.len()));
         Self { problem, current, previous, curvature, watch: StallWatch::new(patience) }
     }
 

@@ -349,6 +349,21 @@ impl<'a> Design<'a> {
         }
     }
 
+    /// Writes one event's scores at a point split into weights and intercepts. For use inside a
+    /// dispatched loop.
+    #[inline(always)]
+    pub fn event_scores<S: Simd>(
+        &self,
+        simd: S,
+        event: usize,
+        (weights, intercepts): (&[f64], &[f64]),
+        out: &mut [f64],
+    ) {
+        self.event_products(simd, event, weights, out);
+        out.iter_mut().zip(intercepts).for_each(|(score, intercept)| *score += intercept);
+        self.add_offsets(event..event + 1, out);
+    }
+
     /// The transpose of [`Self::event_products`].
     #[inline(always)]
     pub fn add_event<S: Simd>(&self, simd: S, event: usize, factors: &[f64], weights: &mut [f64]) {

@@ -64,6 +64,11 @@ impl<'p> Driver<'p> {
         (cost.charge(self.problem, move || solver.point()), cost)
     }
 
+    /// The solver's own certificate, with the clock stopped.
+    pub fn certificate(&mut self) -> Option<crate::certificate::Certificate> {
+        self.solver.certificate()
+    }
+
     /// The cost of the steps so far.
     pub fn cost(&self) -> Cost {
         self.cost

@@ -1,10 +1,11 @@
 //! The problem of a data set in memory: threaded passes, fused block by block.
 
+use std::borrow::Cow;
 use std::ops::Range;
 use std::sync::Mutex;
 
 use logitlab_kernels::parallel::{self, Accumulators};
-use logitlab_kernels::vector;
+use logitlab_kernels::{vector, zeroed};
 
 use crate::{Curvature, Dataset, Events, Penalty, PenaltyError, Problem, Shape, Work, normaliser};
 
@@ -23,7 +24,7 @@ pub struct LocalProblem<'a> {
 #[derive(Debug)]
 pub struct Expansion<'p> {
     pub(crate) problem: &'p LocalProblem<'p>,
-    pub(crate) residuals: Vec<f64>,
+    pub(crate) residuals: Cow<'p, [f64]>,
 }
 
 impl Expansion<'_> {
@@ -35,8 +36,10 @@ impl Expansion<'_> {
 
 impl Drop for Expansion<'_> {
     fn drop(&mut self) {
-        if let Ok(mut spare) = self.problem.spare_residuals.lock() {
-            spare.push(std::mem::take(&mut self.residuals));
+        if let Cow::Owned(residuals) = &mut self.residuals
+            && let Ok(mut spare) = self.problem.spare_residuals.lock()
+        {
+            spare.push(std::mem::take(residuals));
         }
     }
 }
@@ -68,23 +71,30 @@ impl<'a> LocalProblem<'a> {
         self.data.design.chunks(parallel::n_chunks_with_overhead(cost, length / 2))
     }
 
-    /// [`Problem::expand`], with the residuals in view.
-    pub fn expansion(&self, point: &[f64], gradient: &mut [f64]) -> (f64, Expansion<'_>) {
+    /// [`Problem::value_and_gradient`], which also writes the residuals, one a score.
+    pub fn evaluate_keeping(
+        &self,
+        point: &[f64],
+        gradient: &mut [f64],
+        residuals: &mut [f64],
+    ) -> f64 {
         let design = &self.data.design;
-        let spare = self.spare_residuals.lock().ok().and_then(|mut spare| spare.pop());
-        let mut residuals = spare.unwrap_or_else(|| vec![0.0; design.n_scores()]);
+        assert_eq!(residuals.len(), design.n_scores());
         let chunks = self.chunks(design.pass_cost(), gradient.len());
-        let mut rest = &mut residuals[..];
-        let parts = chunks.into_iter().map(|events| {
-            let own = rest.split_off_mut(..design.scores_of(events.clone()).len());
-            (events, own)
-        });
-        let losses = self.accumulators.sum(parts, gradient, |(events, residuals), gradient| {
-            self.sweep(design.blocks(events), point, Some(gradient), residuals)
-        });
+        let parts =
+            parallel::split(residuals, chunks, |events| design.scores_of(events.clone()).len());
+        let losses =
+            self.accumulators.sum(parts.into_iter(), gradient, |(events, residuals), gradient| {
+                self.sweep(design.blocks(events), point, Some(gradient), Some(residuals))
+            });
         self.work.add_evaluation();
-        let value = self.finish(&losses, 1.0, point, Some(gradient));
-        (value, Expansion { problem: self, residuals })
+        self.finish(&losses, 1.0, point, Some(gradient))
+    }
+
+    /// The curvature where the residuals are these.
+    pub fn curvature<'p>(&'p self, residuals: &'p [f64]) -> Expansion<'p> {
+        assert_eq!(residuals.len(), self.data.design.n_scores());
+        Expansion { problem: self, residuals: residuals.into() }
     }
 
     /// The weighted loss of `blocks`. Adds its gradient and keeps the residuals where asked to.
@@ -175,8 +185,10 @@ impl Problem for LocalProblem<'_> {
     }
 
     fn expand(&self, point: &[f64], gradient: &mut [f64]) -> (f64, Box<dyn Curvature + '_>) {
-        let (value, expansion) = self.expansion(point, gradient);
-        (value, Box::new(expansion))
+        let spare = self.spare_residuals.lock().ok().and_then(|mut spare| spare.pop());
+        let mut residuals = spare.unwrap_or_else(|| zeroed(self.data.design.n_scores()));
+        let value = self.evaluate_keeping(point, gradient, &mut residuals);
+        (value, Box::new(Expansion { problem: self, residuals: residuals.into() }))
     }
 
     fn dataset(&self) -> Option<&Dataset<'_>> {

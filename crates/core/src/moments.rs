@@ -96,23 +96,32 @@ fn fold_columns<const N: usize>(
     parts.into_iter().reduce(merge_all).unwrap_or_default()
 }
 
-/// The quartiles of each column over a few evenly spaced rows: a cheap picture that no outlier moves.
-/// Columns that are 0 in over half of those rows are left out.
-pub(crate) fn sampled_quartiles(data: &Dataset<'_>) -> Vec<(usize, [f64; 3])> {
+/// The quartiles of columns over a few evenly spaced rows: a cheap picture that no outlier moves. A
+/// column is included if `counts(value, value in the row before)` holds for a `share` of the rows.
+pub(crate) fn sampled_quartiles(
+    data: &Dataset<'_>,
+    share: f64,
+    counts: impl Fn(f64, f64) -> bool,
+) -> Vec<(usize, [f64; 3])> {
     const SAMPLED_ROWS: usize = 31;
     let features = &data.design.features;
     let n_rows = SAMPLED_ROWS.min(features.n_rows());
     let rows =
         || (0..n_rows).map(|at| features.row(parallel::chunk(features.n_rows(), n_rows, at).start));
-    let mut counts = vec![0u8; features.n_columns()];
-    rows().for_each(|row| row.for_each(|column, value| counts[column] += u8::from(value != 0.0)));
-    let columns: Vec<usize> =
-        (0..counts.len()).filter(|&column| 2 * usize::from(counts[column]) > n_rows).collect();
+    // A column whose median is not 0 is all but sure to be stored in one of the first few rows.
+    let mut columns = Vec::new();
+    rows()
+        .take(if features.is_sparse() { 8 } else { 1 })
+        .for_each(|row| row.for_each(|column, _| columns.push(column)));
+    columns.sort();
+    columns.dedup();
     let mut samples = vec![0.0; columns.len() * n_rows];
     for (at, row) in rows().enumerate() {
         let mut place = 0;
         row.for_each(|column, value| {
-            place += columns[place..].iter().take_while(|&&other| other < column).count();
+            while columns.get(place).is_some_and(|&other| other < column) {
+                place += 1;
+            }
             if columns.get(place) == Some(&column) {
                 samples[place * n_rows + at] = value;
             }
@@ -122,5 +131,13 @@ pub(crate) fn sampled_quartiles(data: &Dataset<'_>) -> Vec<(usize, [f64; 3])> {
         values.sort_unstable_by(f64::total_cmp);
         [1, 2, 3].map(|quarter| values[quarter * n_rows / 4])
     };
-    columns.into_iter().zip(samples.chunks_exact_mut(n_rows).map(quartiles)).collect()
+    let is_wanted = |values: &[f64]| {
+        values.windows(2).filter(|pair| counts(pair[1], pair[0])).count() as f64
+            >= share * (n_rows - 1) as f64
+    };
+    let samples = columns.into_iter().zip(samples.chunks_exact_mut(n_rows));
+    samples
+        .filter(|(_, values)| is_wanted(values))
+        .map(|(column, values)| (column, quartiles(values)))
+        .collect()
 }

@@ -40,28 +40,50 @@ pub fn sigmoid(score: f64) -> f64 {
     logistic(Scalar, score).1
 }
 
-/// Subtracts the greatest score from each, and returns the place of the greatest.
+/// Subtracts the greatest score from each.
 #[inline(always)]
-fn shift_to_greatest(scores: &mut [f64]) -> usize {
-    let (mut greatest, mut place) = (f64::NEG_INFINITY, 0);
-    for (at, &score) in scores.iter().enumerate() {
-        (greatest, place) = if score > greatest { (score, at) } else { (greatest, place) };
+fn shift_to_greatest<S: Simd>(simd: S, scores: &mut [f64]) {
+    let (body, tail) = S::as_simd_f64s(scores);
+    let mut lanes = simd.splat_f64s(-GREATEST_SCORE);
+    for &scores in body {
+        lanes = simd.max_f64s(lanes, scores);
     }
-    if greatest.abs() > GREATEST_SCORE {
+    let mut greatest =
+        tail.iter().fold(simd.reduce_max_f64s(lanes), |a, &b| if b > a { b } else { a });
+    if greatest.abs() >= GREATEST_SCORE {
         scores.iter_mut().for_each(|score| *score = score.clamp(-GREATEST_SCORE, GREATEST_SCORE));
-        greatest = scores[place];
+        greatest = greatest.min(GREATEST_SCORE);
     }
-    scores.iter_mut().for_each(|score| *score -= greatest);
-    place
+    let (body, tail) = S::as_mut_simd_f64s(scores);
+    for scores in body {
+        *scores = simd.sub_f64s(*scores, simd.splat_f64s(greatest));
+    }
+    tail.iter_mut().for_each(|score| *score -= greatest);
+}
+
+/// Divides by `extra` plus the sum of `values`, and returns that sum.
+#[inline(always)]
+fn normalise<S: Simd>(simd: S, values: &mut [f64], extra: f64) -> f64 {
+    let (body, tail) = S::as_mut_simd_f64s(values);
+    let mut lanes = simd.splat_f64s(0.0);
+    for &values in &*body {
+        lanes = simd.add_f64s(lanes, values);
+    }
+    let sum = simd.reduce_sum_f64s(lanes) + tail.iter().sum::<f64>();
+    let inverse = 1.0 / (sum + extra);
+    for values in body {
+        *values = simd.mul_f64s(*values, simd.splat_f64s(inverse));
+    }
+    tail.iter_mut().for_each(|value| *value *= inverse);
+    sum
 }
 
 /// Replaces one event's scores by their probabilities. For use inside a dispatched loop.
 #[inline(always)]
 pub fn softmax<S: Simd>(simd: S, scores: &mut [f64]) {
-    shift_to_greatest(scores);
+    shift_to_greatest(simd, scores);
     exp_in_place_with(simd, scores);
-    let inverse = 1.0 / scores.iter().sum::<f64>();
-    scores.iter_mut().for_each(|score| *score *= inverse);
+    normalise(simd, scores, 0.0);
 }
 
 /// Replaces one event's scores by its residuals. For use inside a dispatched loop.
@@ -151,23 +173,21 @@ fn softmax_batch_with<S: Simd>(
     weights: Option<&[f64]>,
     scores: &mut [f64],
 ) -> f64 {
-    // loss = (greatest − label's score) + ln(1 + Σ over the others than the greatest).
+    // With the greatest score at 0: loss = −(label's score) + ln(1 + (others + (e^label − 1))). The
+    // bracket is exact when the label comes first, so a tiny loss keeps its digits.
     let (design, labels) = (&data.design, &data.labels()[events.clone()]);
-    let (mut deficits, mut others, mut places) = ([0.0; BATCH], [0.0; BATCH], [0; BATCH]);
+    let (mut deficits, mut own, mut others) = ([0.0; BATCH], [0.0; BATCH], [0.0; BATCH]);
     for (at, (_, scores)) in design.split(events.clone(), scores).enumerate() {
-        places[at] = shift_to_greatest(scores);
-        deficits[at] = (-scores[labels[at] as usize]).clamp(0.0, GREATEST_SCORE);
+        shift_to_greatest(simd, scores);
+        own[at] = std::mem::replace(&mut scores[labels[at] as usize], -GREATEST_SCORE);
+        deficits[at] = (-own[at]).clamp(0.0, GREATEST_SCORE);
     }
     exp_in_place_with(simd, scores);
+    exp_in_place_with(simd, &mut own[..labels.len().next_multiple_of(S::F64_LANES)]);
     for (at, (_, scores)) in design.split(events, scores).enumerate() {
-        let (label, place) = (labels[at] as usize, places[at]);
-        for (slot, &score) in scores.iter().enumerate() {
-            others[at] += if slot == place { 0.0 } else { score };
-        }
-        let inverse = 1.0 / (1.0 + others[at]);
-        let missing = if label == place { others[at] } else { 1.0 + others[at] - scores[label] };
-        scores.iter_mut().for_each(|score| *score *= inverse);
-        scores[label] = -(missing * inverse).min(1.0);
+        let sum = normalise(simd, scores, own[at]);
+        scores[labels[at] as usize] = -sum / (sum + own[at]);
+        others[at] = sum + (own[at] - 1.0);
     }
     let losses = &mut others[..labels.len()];
     ln_1p_in_place_with(simd, losses);

@@ -118,6 +118,12 @@ pub trait Curvature {
     /// The block of `H` between the intercepts. It reads no row.
     fn intercept_matrix(&self, out: &mut [f64]);
 
+    /// The mean odds against the observed choice, or infinity if unknown. It tightens the certificate
+    /// under L1, and reads no row.
+    fn mean_odds(&self) -> f64 {
+        f64::INFINITY
+    }
+
     /// About how many passes of [`Problem::evaluate`] take as long as [`Self::matrix`] and its
     /// factorisation.
     fn matrix_cost(&self) -> f64;

@@ -41,7 +41,7 @@ impl Scaling {
         let ColumnMoments { means, deviations, densities } = ColumnMoments::of(data);
         let mut shifts = vec![0.0; means.len()];
         if data.design.has_intercept {
-            sampled_quartiles(data)
+            sampled_quartiles(data, 0.4, |value, _| value != 0.0)
                 .into_iter()
                 .for_each(|(column, [_, median, _])| shifts[column] = median);
         }
@@ -63,7 +63,8 @@ impl Scaling {
         let is_far = |(_, [low, median, high]): (usize, [f64; 3])| {
             median.abs() > FAR * if high > low { high - low } else { 1.0 }
         };
-        data.design.has_intercept && sampled_quartiles(data).into_iter().any(is_far)
+        let is_close = |value: f64, before: f64| (value - before).abs() < 0.01 * value.abs();
+        data.design.has_intercept && sampled_quartiles(data, 0.1, is_close).into_iter().any(is_far)
     }
 
     /// A copy of `data` in the new units. In the grouped model, a feature that every candidate of
@@ -85,11 +86,10 @@ impl Scaling {
         let observed =
             |event: usize| design.rows_of(event..event + 1).start + data.labels()[event] as usize;
         if let Storage::Dense(source) = features.storage() {
-            let mut values = vec![0.0; source.len()];
-            let mut rest = &mut values[..];
-            let parts = design.chunks(parallel::n_chunks(source.len())).into_iter().map(|events| {
-                let own = rest.split_off_mut(..design.rows_of(events.clone()).len() * width);
-                (events, own.unwrap_or_default())
+            let mut values = logitlab_kernels::zeroed(source.len());
+            let chunks = design.chunks(parallel::n_chunks(source.len()));
+            let parts = parallel::split(&mut values, chunks, |events| {
+                design.rows_of(events.clone()).len() * width
             });
             parallel::map(parts, |(events, own)| {
                 let mut targets = own.chunks_exact_mut(width.max(1));

@@ -2,7 +2,7 @@
 
 use std::collections::VecDeque;
 
-use logitlab_kernels::vector;
+use logitlab_kernels::{vector, zeroed};
 
 use crate::Iterate;
 
@@ -22,7 +22,7 @@ impl Secant {
     pub fn measure(&mut self, previous: &Iterate, current: &Iterate) -> bool {
         for values in [&mut self.step, &mut self.change] {
             if values.len() != current.point.len() {
-                *values = vec![0.0; current.point.len()];
+                *values = zeroed(current.point.len());
             }
         }
         vector::step_from(&mut self.step, &current.point, -1.0, &previous.point);

@@ -23,6 +23,13 @@ pub trait Solver {
         Evidence::None
     }
 
+    /// A duality gap for the current point, computed in `f64` on all the data, if the solver has a
+    /// cheaper or tighter one than [`crate::certificate::certify`]. A fit asks for it when the
+    /// evidence looks good, off the solver's clock. It must not change later steps.
+    fn certificate(&mut self) -> Option<crate::certificate::Certificate> {
+        None
+    }
+
     /// Extra figures for the trace, such as the last step's length.
     fn figures(&self) -> Vec<(&str, f64)> {
         Vec::new()

@@ -1,5 +1,7 @@
 //! Runs a solver until a certificate shows the wanted gap, and spends little on asking.
 
+use logitlab_kernels::vector;
+
 use crate::certificate::{self, Certificate, DualPoint};
 use crate::{Cost, Driver, Evidence, Layout, Problem, Step};
 
@@ -86,47 +88,97 @@ pub fn objective_at_zero(problem: &dyn Problem) -> f64 {
     }
 }
 
-/// Decides when a certificate is worth its passes.
-struct Schedule {
+/// Decides when a certificate is worth its passes, and gets it.
+struct Examiner {
+    stopping: Stopping,
+    at_zero: f64,
+    settled_excess: f64,
+    /// The last certificate, of this point or an earlier one.
+    latest: Certificate,
     /// The last certified excess over the solver's estimate at that time.
     calibration: f64,
     /// A certificate is due at this many passes, whatever the estimate.
     due: f64,
     /// None is taken on an estimate before this many passes.
     earliest: f64,
+    gradient: Vec<f64>,
 }
 
-impl Schedule {
-    fn after_certificate(&mut self, passes: f64, spent: f64, estimate: Option<f64>, excess: f64) {
-        self.earliest = passes + (passes / 16.0).min(spent);
-        match estimate {
-            Some(estimate) => {
-                let ratio = excess / estimate;
-                self.calibration = if ratio.is_finite() { ratio } else { 10.0 * self.calibration };
-                self.due = 2.0 * passes + 8.0 * spent;
-            }
-            None => self.due = passes + (passes / 8.0).max(3.0 * spent),
-        }
+impl Examiner {
+    fn is_good(&self, certificate: Certificate) -> bool {
+        let is_settled = !self.stopping.settle || certificate.excess <= self.settled_excess;
+        certificate.gap(self.at_zero) <= self.stopping.gap && is_settled
     }
-}
 
-/// What the solver's evidence gives for free: a certificate, or else a guess at the excess.
-fn read_evidence(driver: &mut Driver<'_>) -> Result<Certificate, Option<f64>> {
-    let problem = driver.problem();
-    let (value, gradient) = match driver.solver().evidence() {
-        Evidence::None => return Err(None),
-        Evidence::Estimate(excess) => return Err(Some(excess)),
-        Evidence::Certified(certificate) => return Ok(certificate),
-        Evidence::Gradient { value, gradient } => (value, gradient.to_vec()),
-    };
-    let (point, _) = driver.result();
-    certificate::from_gradient(problem, point, value, &gradient).ok_or_else(|| {
-        let dual = DualPoint { gradient: &gradient, divergence: 0.0 };
-        Some(match problem.penalty().l1() {
-            0.0 => logitlab_kernels::vector::dot(&gradient, &gradient),
-            _ => certificate::from_dual_point(problem.penalty(), point, value, dual).excess,
-        })
-    })
+    /// A guess at the excess from the solver's evidence, and the certificate that it gives for free.
+    fn read_evidence(&mut self, driver: &mut Driver<'_>) -> (Option<f64>, Option<Certificate>) {
+        let (penalty, shape) = (driver.problem().penalty(), driver.problem().shape());
+        let value = match driver.solver().evidence() {
+            Evidence::None => return (None, None),
+            Evidence::Estimate(excess) => return (Some(excess), None),
+            Evidence::Certified(certificate) => {
+                return (Some(certificate.excess), Some(certificate));
+            }
+            Evidence::Gradient { gradient, .. }
+                if penalty.l1() == 0.0 && (penalty.l2() == 0.0 || shape.n_intercepts > 0) =>
+            {
+                return (Some(vector::dot(gradient, gradient)), None);
+            }
+            Evidence::Gradient { value, gradient } => {
+                gradient.clone_into(&mut self.gradient);
+                value
+            }
+        };
+        let bound = certificate::from_dual_point(
+            penalty,
+            driver.result().0,
+            value,
+            DualPoint::own(&self.gradient),
+        );
+        (Some(bound.excess), (shape.n_intercepts == 0).then_some(bound))
+    }
+
+    /// Returns whether `latest` is now a certificate of the current point.
+    fn examine(&mut self, driver: &mut Driver<'_>, passes: f64, is_last: bool) -> bool {
+        let (estimate, free) = self.read_evidence(driver);
+        if let Some(free) = free.filter(|&free| self.is_good(free)) {
+            self.latest = free;
+            return true;
+        }
+        let excess = estimate.map_or(f64::INFINITY, |estimate| estimate * self.calibration);
+        let looks_good =
+            passes >= self.earliest && self.is_good(Certificate { excess, ..self.latest });
+        let is_due =
+            is_last || passes >= self.due || estimate.map_or(self.earliest == 0.0, f64::is_nan);
+        if !(looks_good || is_due) {
+            return false;
+        }
+        let (problem, before) = (driver.problem(), driver.problem().work().passes());
+        self.latest = match driver.certificate() {
+            Some(own) if self.is_good(own) || !is_last && (own.excess.is_finite() || !is_due) => {
+                own
+            }
+            own => {
+                let allowance = if is_last { passes.max(64.0) } else { passes / 4.0 + 4.0 };
+                let general = certificate::certify(problem, driver.result().0, allowance);
+                own.into_iter()
+                    .chain(free)
+                    .fold(general, |a, b| if b.excess < a.excess { b } else { a })
+            }
+        };
+        let spent = (problem.work().passes() - before).max(f64::MIN_POSITIVE);
+        self.earliest = passes + (passes / 16.0).min(spent);
+        if let Some(estimate) = estimate {
+            let ratio = self.latest.excess / estimate;
+            if looks_good || ratio.is_finite() {
+                self.calibration = if ratio.is_finite() { ratio } else { 10.0 * self.calibration };
+            }
+            self.due = 2.0 * passes + 8.0 * spent;
+        } else {
+            self.due = passes + (passes / 8.0).max(3.0 * spent);
+        }
+        true
+    }
 }
 
 /// Steps until `stopping` is met or `observe` returns false.
@@ -135,69 +187,51 @@ pub fn minimise(
     stopping: Stopping,
     mut observe: impl FnMut(Progress) -> bool,
 ) -> Outcome {
-    let problem = driver.problem();
-    let at_zero = objective_at_zero(problem);
-    let settled_excess = SETTLED_TOTAL_EXCESS / problem.shape().n_events as f64;
-    let mut schedule = Schedule { calibration: 1.0, due: 32.0, earliest: 0.0 };
-    let mut latest = Certificate { objective: 0.0, excess: f64::INFINITY };
-    let (mut best_excess, mut idle_since) = (f64::INFINITY, 0.0);
+    let at_zero = objective_at_zero(driver.problem());
+    let mut examiner = Examiner {
+        stopping,
+        at_zero,
+        settled_excess: SETTLED_TOTAL_EXCESS / driver.problem().shape().n_events as f64,
+        // Until the objective is known, take a usual one for judging estimates.
+        latest: Certificate { objective: 0.4 * at_zero, excess: f64::INFINITY },
+        calibration: 1.0,
+        due: 48.0,
+        earliest: 0.0,
+        gradient: Vec::new(),
+    };
+    let (mut best_excess, mut idle_since, mut gap) = (f64::INFINITY, 0.0, None);
     loop {
-        let step = driver.step();
+        let has_stalled = driver.step() == Step::Stalled;
         let cost = driver.cost();
         // A step that reports no pass still counts, so that every run ends.
         let passes = cost.passes.max(cost.iterations as f64);
-        let gap = Some(latest.gap(at_zero)).filter(|gap| gap.is_finite());
         let is_spent = !observe(Progress { cost, gap })
             || passes >= stopping.max_passes
             || cost.iterations >= stopping.max_iterations
             || cost.seconds >= stopping.max_seconds;
-        let is_last = is_spent || step == Step::Stalled;
-        let is_good = |certificate: &Certificate| {
-            certificate.gap(at_zero) <= stopping.gap
-                && (!stopping.settle || certificate.excess <= settled_excess)
-        };
-        latest = match read_evidence(driver) {
-            Ok(certificate) if is_good(&certificate) || !is_last && passes < schedule.due => {
-                certificate
-            }
-            evidence => {
-                let estimate = evidence.map_or_else(|estimate| estimate, |free| Some(free.excess));
-                let excess =
-                    estimate.map_or(f64::INFINITY, |estimate| estimate * schedule.calibration);
-                let objective =
-                    if latest.excess.is_finite() { latest.objective } else { 0.5 * at_zero };
-                let looks_good =
-                    is_good(&Certificate { objective, excess }) && passes >= schedule.earliest;
-                let is_due = passes >= schedule.due || estimate.is_none() && cost.iterations == 1;
-                if !(is_last || looks_good || is_due || estimate.is_some_and(f64::is_nan)) {
-                    continue;
-                }
-                let before = problem.work().passes();
-                let allowance = if is_last { passes.max(64.0) } else { passes / 4.0 + 4.0 };
-                let certificate = certificate::certify(problem, driver.result().0, allowance);
-                let spent = problem.work().passes() - before;
-                schedule.after_certificate(passes, spent, estimate, certificate.excess);
-                match evidence {
-                    Ok(free) if free.excess < certificate.excess => free,
-                    _ => certificate,
-                }
-            }
-        };
-        if latest.excess < 0.5 * best_excess {
-            (best_excess, idle_since) = (latest.excess, passes);
+        if !examiner.examine(driver, passes, is_spent || has_stalled) {
+            continue;
         }
-        let gap = latest.gap(at_zero);
+        let certificate = examiner.latest;
+        if certificate.excess < 0.5 * best_excess {
+            (best_excess, idle_since) = (certificate.excess, passes);
+        }
+        gap = Some(certificate.gap(at_zero)).filter(|gap| gap.is_finite());
+        let is_within = |limit: f64| gap.is_some_and(|gap| gap <= limit);
         let is_at_rounding =
-            step == Step::Stalled || gap <= ROUNDING_GAP && passes >= 1.25 * idle_since + 8.0;
-        let stop = match step {
-            _ if !latest.objective.is_finite() => Stop::Diverged,
-            _ if is_good(&latest) || gap <= stopping.gap && is_at_rounding => Stop::Converged,
-            Step::Stalled => Stop::Stalled,
-            _ if is_spent => Stop::Budget,
-            _ => continue,
+            has_stalled || is_within(ROUNDING_GAP) && passes >= 1.25 * idle_since + 8.0;
+        let stop = if !certificate.objective.is_finite() {
+            Stop::Diverged
+        } else if examiner.is_good(certificate) || is_within(stopping.gap) && is_at_rounding {
+            Stop::Converged
+        } else if has_stalled {
+            Stop::Stalled
+        } else if is_spent {
+            Stop::Budget
+        } else {
+            continue;
         };
         let (point, cost) = driver.result();
-        let gap = gap.is_finite().then_some(gap);
-        return Outcome { point: point.to_vec(), stop, certificate: latest, gap, cost };
+        return Outcome { point: point.to_vec(), stop, certificate, gap, cost };
     }
 }

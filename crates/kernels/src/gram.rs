@@ -3,8 +3,7 @@
 use logitlab_linalg::{View, add_lower_product, add_product};
 use pulp::{Arch, Simd};
 
-use crate::Row;
-use crate::vector::add_scaled_with;
+use crate::{Matrix, Row};
 
 /// Rows that are multiplied together as one dense panel.
 const PANEL_ROWS: usize = 128;
@@ -33,6 +32,8 @@ pub struct PairSums<'a> {
     width: usize,
     n_outputs: usize,
     has_constant: bool,
+    /// The most entries of a row that is cheaper to sum entry by entry.
+    longest_indexed: usize,
     panel: Vec<f64>,
     panel_factors: Vec<f64>,
     /// Products of the panel's columns; with one output, the square whose lower half is summed.
@@ -57,6 +58,11 @@ impl<'a> PairSums<'a> {
             width,
             n_outputs,
             has_constant,
+            longest_indexed: (1..=width)
+                .take_while(|&n_stored| {
+                    Self::indexed_cost(n_stored, n_outputs) <= Self::panel_cost(width, n_outputs)
+                })
+                .count(),
             panel: Vec::new(),
             panel_factors: Vec::new(),
             products: Vec::new(),
@@ -71,6 +77,19 @@ impl<'a> PairSums<'a> {
         Self::indexed_cost(n_stored, n_outputs).min(Self::panel_cost(width, n_outputs))
     }
 
+    /// The mean [`Self::row_cost`] of a matrix's rows, judged from a few, with `width` counting the constant.
+    pub fn mean_row_cost(matrix: &Matrix<'_>, width: usize, n_outputs: usize) -> f64 {
+        const PROBES: usize = 256;
+        if !matrix.is_sparse() {
+            return Self::panel_cost(width, n_outputs);
+        }
+        let rows = (0..matrix.n_rows()).step_by(matrix.n_rows().div_ceil(PROBES).max(1));
+        let n_probes = rows.len().max(1) as f64;
+        rows.map(|row| Self::row_cost(matrix.row(row).n_stored() + 1, width, n_outputs))
+            .sum::<f64>()
+            / n_probes
+    }
+
     fn indexed_cost(n_stored: usize, n_outputs: usize) -> f64 {
         n_pairs(n_stored) as f64 * (1 + n_outputs / 2) as f64
     }
@@ -80,52 +99,62 @@ impl<'a> PairSums<'a> {
         forming as f64 + n_pairs(width) as f64 * n_outputs as f64 / INDEXED_COST
     }
 
-    /// Adds one row with its `n_outputs` factors.
+    /// Adds one row with its `n_outputs` factors. A single factor must not be negative.
+    #[inline]
     pub fn add(&mut self, row: Row<'_>, factors: &[f64]) {
-        match row.columns() {
-            Some(columns) => self.add_entries(columns, row.values(), factors),
-            None => {
-                let values = row.values().unwrap_or_default();
-                self.next_panel_row(factors)[..values.len()].copy_from_slice(values);
-            }
-        }
+        let Some(columns) = row.columns() else {
+            let scale = self.open_panel_row(factors);
+            self.panel.extend(row.values().unwrap_or_default().iter().map(|value| scale * value));
+            return self.panel.extend(self.has_constant.then_some(scale));
+        };
+        self.add_entries(columns, row.values(), factors);
     }
 
     /// Adds a row given by its rising columns and their values, `None` meaning ones.
     pub fn add_entries(&mut self, columns: &[u32], values: Option<&[f64]>, factors: &[f64]) {
-        let n_stored = columns.len() + usize::from(self.has_constant);
-        if Self::indexed_cost(n_stored, self.n_outputs)
-            > Self::panel_cost(self.width, self.n_outputs)
-        {
-            let target = self.next_panel_row(factors);
+        if columns.len() > self.longest_indexed {
+            let (scale, start) = (self.open_panel_row(factors), self.panel.len());
+            self.panel.resize(start + self.width - usize::from(self.has_constant), 0.0);
             for (at, &column) in columns.iter().enumerate() {
-                target[column as usize] = values.map_or(1.0, |values| values[at]);
+                self.panel[start + column as usize] =
+                    scale * values.map_or(1.0, |values| values[at]);
             }
-            return;
+            return self.panel.extend(self.has_constant.then_some(scale));
         }
-        self.columns.clear();
-        self.columns.extend_from_slice(columns);
-        self.columns.resize(n_stored, (self.width - 1) as u32);
-        self.values.clear();
-        self.values.extend_from_slice(values.unwrap_or_default());
-        self.values.resize(n_stored, 1.0);
-        match factors {
-            [factor] => add_indexed(self.sums, &self.columns, &self.values, *factor),
-            _ => add_indexed_many(self.sums, &self.columns, &self.values, factors),
+        let constant = self.has_constant.then(|| self.width as u32 - 1);
+        match (factors, values) {
+            (&[factor], Some(values)) => {
+                add_indexed(self.sums, columns, |at| values[at], constant, factor)
+            }
+            (&[factor], None) => add_indexed(self.sums, columns, |_| 1.0, constant, factor),
+            _ => {
+                self.columns.clear();
+                self.columns.extend(columns.iter().copied().chain(constant));
+                self.values.clear();
+                self.values.extend_from_slice(values.unwrap_or_default());
+                self.values.resize(self.columns.len(), 1.0);
+                add_indexed_many(
+                    self.sums,
+                    &self.columns,
+                    &self.values,
+                    factors,
+                    &mut self.weighted,
+                );
+            }
         }
     }
 
-    fn next_panel_row(&mut self, factors: &[f64]) -> &mut [f64] {
-        if self.panel_factors.len() == PANEL_ROWS * self.n_outputs {
+    /// Makes room for a row, and returns what its values must be multiplied by.
+    #[inline]
+    fn open_panel_row(&mut self, factors: &[f64]) -> f64 {
+        if self.panel.len() >= PANEL_ROWS * self.width {
             self.flush();
         }
-        self.panel_factors.extend_from_slice(factors);
-        let start = self.panel.len();
-        self.panel.resize(start + self.width, 0.0);
-        if self.has_constant {
-            self.panel[start + self.width - 1] = 1.0;
+        if let [factor] = factors {
+            return factor.sqrt();
         }
-        &mut self.panel[start..]
+        self.panel_factors.extend_from_slice(factors);
+        1.0
     }
 
     fn flush(&mut self) {
@@ -135,13 +164,9 @@ impl<'a> PairSums<'a> {
         }
         let rows = || self.panel.chunks_exact(width);
         if n_outputs == 1 {
-            self.weighted.clear();
-            for (row, factor) in rows().zip(&self.panel_factors) {
-                self.weighted.extend(row.iter().map(|value| factor * value));
-            }
             self.products.resize(width * width, 0.0);
-            let weighted = View::new(&self.weighted, width).transposed();
-            add_lower_product(&mut self.products, weighted, View::new(&self.panel, width));
+            let panel = View::new(&self.panel, width);
+            add_lower_product(&mut self.products, panel.transposed(), panel);
         } else {
             // Both the pairs of columns and the outputs are packed, which halves the work of a
             // symmetric product over all parameters. A few columns at a time keep it in cache.
@@ -177,12 +202,42 @@ impl<'a> PairSums<'a> {
     }
 }
 
-fn add_indexed(sums: &mut [f64], columns: &[u32], values: &[f64], factor: f64) {
-    for (at, (&a, value)) in columns.iter().zip(values).enumerate() {
-        let (sums, factor) = (&mut sums[n_pairs(a as usize)..], factor * value);
-        for (&b, value) in columns[..=at].iter().zip(values) {
-            sums[b as usize] += factor * value;
-        }
+/// Sums the products of the entries `(columns[at], value(at))` and of a 1 in the column `constant`.
+#[inline(always)]
+fn add_indexed(
+    sums: &mut [f64],
+    columns: &[u32],
+    value: impl Fn(usize) -> f64,
+    constant: Option<u32>,
+    factor: f64,
+) {
+    const BAND: usize = 4;
+    let length = columns.len() + usize::from(constant.is_some());
+    let entry = |at: usize| {
+        columns.get(at).map_or((constant.unwrap_or(0), 1.0), |&column| (column, value(at)))
+    };
+    let n_single = length % BAND;
+    for a in 0..n_single {
+        let (sums, factor) = (&mut sums[n_pairs(entry(a).0 as usize)..], factor * entry(a).1);
+        (0..=a).map(entry).for_each(|(column, value)| sums[column as usize] += factor * value);
+    }
+    // Four rows of the triangle at a time share each load of a column and its value.
+    for first in (n_single..length).step_by(BAND) {
+        let own: [(u32, f64); BAND] = std::array::from_fn(|at| entry(first + at));
+        let (starts, factors) =
+            (own.map(|(a, _)| n_pairs(a as usize)), own.map(|(_, value)| factor * value));
+        let room = sums.len().saturating_sub(starts.into_iter().fold(0, usize::max));
+        let mut add = |column: u32, value: f64, rows: std::ops::Range<usize>| {
+            assert!((column as usize) < room);
+            for a in rows {
+                // SAFETY: the column is below what remains after the greatest start.
+                unsafe {
+                    *sums.get_unchecked_mut(starts[a] + column as usize) += factors[a] * value
+                };
+            }
+        };
+        columns[..first].iter().enumerate().for_each(|(b, &column)| add(column, value(b), 0..BAND));
+        (0..BAND).for_each(|b| add(own[b].0, own[b].1, b..BAND));
     }
 }
 
@@ -194,12 +249,13 @@ fn add_indexed_many_with<S: Simd>(
     columns: &[u32],
     values: &[f64],
     factors: &[f64],
+    scaled: &mut Vec<f64>,
 ) {
-    let n_outputs = factors.len();
-    for (at, (&a, first)) in columns.iter().zip(values).enumerate() {
-        for (&b, second) in columns[..=at].iter().zip(values) {
-            let start = (n_pairs(a as usize) + b as usize) * n_outputs;
-            add_scaled_with(simd, &mut sums[start..][..n_outputs], first * second, factors);
-        }
+    assert!(columns.is_sorted_by(|a, b| a < b));
+    scaled.resize(factors.len(), 0.0);
+    for (at, (&a, value)) in columns.iter().zip(values).enumerate() {
+        scaled.iter_mut().zip(factors).for_each(|(scaled, factor)| *scaled = value * factor);
+        let before = Row::sparse(a as usize + 1, &columns[..=at], Some(&values[..=at]));
+        before.add_to_many(simd, scaled, &mut sums[n_pairs(a as usize) * factors.len()..]);
     }
 }

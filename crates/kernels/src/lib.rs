@@ -4,6 +4,7 @@
 //! inlined into the caller's loop, which dispatches once with `#[pulp::with_simd]`. The others
 //! choose AVX-512, AVX2, NEON or plain code themselves, at run time.
 
+mod buffer;
 mod gram;
 mod lanes;
 pub mod math;
@@ -14,6 +15,7 @@ mod rearrange;
 mod row;
 pub mod vector;
 
+pub use buffer::zeroed;
 pub use gram::{PairSums, n_pairs, pair_index};
 pub use lanes::prefetch;
 pub use matrix::{Matrix, MatrixError, Storage};

@@ -146,6 +146,11 @@ impl<'a> Matrix<'a> {
         &self.storage
     }
 
+    /// Gives up the arrays.
+    pub fn into_storage(self) -> Storage<'a> {
+        self.storage
+    }
+
     /// Whether zeros are left out.
     pub fn is_sparse(&self) -> bool {
         matches!(self.storage, Storage::Sparse { .. })
@@ -185,6 +190,14 @@ impl<'a> Matrix<'a> {
                 let values = values.as_ref().map(|values| &values[entries.clone()]);
                 Row::sparse(width, &columns[entries], values)
             }
+        }
+    }
+
+    /// Asks for where a row starts, which must be known before [`Row::prefetch`] can ask for the row.
+    #[inline(always)]
+    pub fn prefetch_start(&self, index: usize) {
+        if let Storage::Sparse { starts, .. } = &self.storage {
+            crate::prefetch(starts.as_ptr().wrapping_add(index));
         }
     }
 

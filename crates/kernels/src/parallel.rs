@@ -74,6 +74,19 @@ pub fn chunk(length: usize, n_chunks: usize, index: usize) -> Range<usize> {
     length * index / n_chunks..length * (index + 1) / n_chunks
 }
 
+/// Pairs each range with its own part of `values`. The parts follow one another, with the given lengths.
+pub fn split<T>(
+    mut values: &mut [T],
+    ranges: impl IntoIterator<Item = Range<usize>>,
+    length: impl Fn(&Range<usize>) -> usize,
+) -> Vec<(Range<usize>, &mut [T])> {
+    let part = |range| {
+        let own = values.split_off_mut(..length(&range)).expect("the parts fit in the whole");
+        (range, own)
+    };
+    ranges.into_iter().map(part).collect()
+}
+
 /// Applies `task` to each item, one task an item, and returns the results in order.
 pub fn map<I: Send, T: Send>(
     items: impl IntoIterator<Item = I>,
@@ -132,7 +145,7 @@ impl Accumulators {
             (1..items.len()).map(|_| pool().pop().unwrap_or_default()).collect();
         let length = total.len();
         for partial in partials.iter_mut().filter(|partial| partial.len() < length) {
-            *partial = vec![0.0; length];
+            *partial = crate::zeroed(length);
         }
         let targets = std::iter::once(&mut *total)
             .chain(partials.iter_mut().map(|partial| &mut partial[..length]));

@@ -105,12 +105,16 @@ fn add_transposed_rows_with<S: Simd>(
     n_outputs: usize,
     target: &mut [f64],
 ) {
+    // This block is in cache, so the memory bus is free to fetch the next one.
+    let ahead = matrix.n_stored_in(rows.clone());
     if n_outputs == 1 {
         for (row, &factor) in rows.zip(factors) {
+            matrix.row(row).prefetch_at(ahead);
             matrix.row(row).add_to(simd, factor, target);
         }
     } else {
         for (row, factors) in rows.zip(factors.chunks_exact(n_outputs)) {
+            matrix.row(row).prefetch_at(ahead);
             matrix.row(row).add_to_many(simd, factors, target);
         }
     }

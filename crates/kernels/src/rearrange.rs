@@ -2,39 +2,57 @@
 
 use std::borrow::Cow;
 
-use crate::{Matrix, Storage};
+use crate::{Matrix, Row, Storage, parallel, zeroed};
 
 impl Matrix<'_> {
     /// The listed rows, in that order.
     pub fn select_rows(&self, rows: &[u32]) -> Matrix<'static> {
-        let picked = || rows.iter().map(|&row| self.row(row as usize));
-        let n_stored = picked().map(|row| row.n_stored()).sum();
-        let gather_values = || {
-            let mut values = Vec::with_capacity(n_stored);
-            picked().for_each(|row| values.extend_from_slice(row.values().unwrap_or_default()));
-            Cow::Owned(values)
-        };
+        let mut starts = Vec::with_capacity(rows.len() + 1);
+        starts.push(0);
+        rows.iter().for_each(|&row| {
+            starts.push(starts[starts.len() - 1] + self.row(row as usize).n_stored())
+        });
+        let gather_values = || Cow::Owned(self.gather(rows, &starts, Row::values));
         let storage = match self.storage() {
             Storage::Dense(_) => Storage::Dense(gather_values()),
-            Storage::Sparse { values, .. } => {
-                let mut starts = Vec::with_capacity(rows.len() + 1);
-                let mut columns = Vec::with_capacity(n_stored);
-                starts.push(0);
-                for row in picked() {
-                    columns.extend_from_slice(row.columns().unwrap_or_default());
-                    starts.push(columns.len());
-                }
-                let values = values.is_some().then(gather_values);
-                Storage::Sparse { starts: starts.into(), columns: columns.into(), values }
-            }
+            Storage::Sparse { values, .. } => Storage::Sparse {
+                values: values.is_some().then(gather_values),
+                columns: self.gather(rows, &starts, Row::columns).into(),
+                starts: starts.into(),
+            },
         };
         Matrix::derived(rows.len(), self.n_columns(), storage)
+    }
+
+    /// One array of the listed rows, which go to the places in `starts`.
+    fn gather<'s, T: bytemuck::Pod + Send + Sync>(
+        &'s self,
+        rows: &[u32],
+        starts: &[usize],
+        array: impl Fn(Row<'s>) -> Option<&'s [T]> + Sync,
+    ) -> Vec<T> {
+        const LOOKAHEAD: usize = 8;
+        let mut gathered = zeroed(starts[rows.len()]);
+        let n_chunks = parallel::n_chunks(gathered.len());
+        let ranges = (0..n_chunks).map(|index| parallel::chunk(rows.len(), n_chunks, index));
+        let parts =
+            parallel::split(&mut gathered, ranges, |range| starts[range.end] - starts[range.start]);
+        parallel::map(parts, |(range, own)| {
+            for at in range.clone() {
+                rows.get(at + LOOKAHEAD)
+                    .into_iter()
+                    .for_each(|&soon| self.row(soon as usize).prefetch());
+                let source = array(self.row(rows[at] as usize)).unwrap_or_default();
+                own[starts[at] - starts[range.start]..][..source.len()].copy_from_slice(source);
+            }
+        });
+        gathered
     }
 
     /// The same numbers with every zero stored.
     pub fn to_dense(&self) -> Matrix<'static> {
         let width = self.n_columns();
-        let mut values = vec![0.0; self.n_rows() * width];
+        let mut values = zeroed(self.n_rows() * width);
         for row in 0..self.n_rows() {
             self.row(row).for_each(|column, value| values[row * width + column] = value);
         }
@@ -55,6 +73,37 @@ impl Matrix<'_> {
         }
         let values = values.iter().any(|&value| value != 1.0).then(|| values.into());
         let storage = Storage::Sparse { starts: starts.into(), columns: columns.into(), values };
+        Matrix::derived(self.n_rows(), self.n_columns(), storage)
+    }
+
+    /// Each column times its factor, which must keep it finite. The indices are shared, and the new
+    /// values are kept in `values`.
+    pub fn with_scaled_columns<'s>(
+        &'s self,
+        factors: &[f64],
+        values: &'s mut Vec<f64>,
+    ) -> Matrix<'s> {
+        if values.len() != self.n_stored() {
+            *values = zeroed(self.n_stored());
+        }
+        let n_chunks = parallel::n_chunks(self.n_stored());
+        let ranges = (0..n_chunks).map(|index| parallel::chunk(self.n_rows(), n_chunks, index));
+        let parts = parallel::split(values, ranges, |rows| self.n_stored_in(rows.clone()));
+        parallel::map(parts, |(rows, own)| {
+            let mut at = 0;
+            for row in rows {
+                self.row(row).for_each(|column, value| {
+                    own[at] = value * factors[column];
+                    at += 1;
+                });
+            }
+        });
+        let storage = match self.borrowed().into_storage() {
+            Storage::Dense(_) => Storage::Dense(Cow::Borrowed(values)),
+            Storage::Sparse { starts, columns, .. } => {
+                Storage::Sparse { starts, columns, values: Some(Cow::Borrowed(values)) }
+            }
+        };
         Matrix::derived(self.n_rows(), self.n_columns(), storage)
     }
 
@@ -82,27 +131,45 @@ impl Matrix<'_> {
                 Storage::Dense(values.into())
             }
             Storage::Sparse { columns, values, .. } => {
-                const UNWANTED: u32 = u32::MAX;
-                let mut places = vec![UNWANTED; self.n_columns()];
-                (0..).zip(wanted).for_each(|(place, &column)| places[column as usize] = place);
-                let mut starts = vec![0; wanted.len() + 1];
-                for place in columns.iter().map(|&column| places[column as usize]) {
-                    if place != UNWANTED {
-                        starts[place as usize + 1] += 1;
-                    }
+                // A bit a column stays in the first-level cache, where the places would not.
+                let mut is_wanted = vec![0u64; self.n_columns().div_ceil(64)];
+                let mut places = vec![0u32; self.n_columns()];
+                for (place, &column) in (0..).zip(wanted) {
+                    is_wanted[column as usize / 64] |= 1 << (column % 64);
+                    places[column as usize] = place;
                 }
-                (0..wanted.len()).for_each(|place| starts[place + 1] += starts[place]);
-                let mut next = starts.clone();
-                let mut rows = vec![0; starts[wanted.len()]];
-                let mut copies = values.as_ref().map(|_| vec![0.0; rows.len()]);
-                for row in 0..n_rows {
-                    self.row(row).for_each(|column, value| {
-                        if let Some(at) = next.get_mut(places[column] as usize) {
-                            rows[*at] = row as u32;
-                            copies.iter_mut().for_each(|copies| copies[*at] = value);
-                            *at += 1;
+                let found = parallel::map_ranges(n_rows, columns.len(), |rows| {
+                    let (mut found, mut hits) = (Vec::new(), Vec::new());
+                    for index in rows {
+                        let row = self.row(index);
+                        let (columns, mut n_hits) = (row.columns().unwrap_or_default(), 0);
+                        hits.resize(hits.len().max(columns.len()), 0);
+                        for (at, &column) in columns.iter().enumerate() {
+                            hits[n_hits] = at;
+                            n_hits +=
+                                (is_wanted[column as usize / 64] >> (column % 64) & 1) as usize;
                         }
-                    });
+                        let entry = |&at: &usize| {
+                            (
+                                places[columns[at] as usize],
+                                index as u32,
+                                row.values().map_or(1.0, |values| values[at]),
+                            )
+                        };
+                        found.extend(hits[..n_hits].iter().map(entry));
+                    }
+                    found
+                });
+                let mut starts = vec![0; wanted.len() + 1];
+                found.iter().flatten().for_each(|entry| starts[entry.0 as usize + 1] += 1);
+                (0..wanted.len()).for_each(|place| starts[place + 1] += starts[place]);
+                let (mut next, mut rows) = (starts.clone(), zeroed(starts[wanted.len()]));
+                let mut copies = values.as_ref().map(|_| zeroed(rows.len()));
+                for (place, row, value) in found.into_iter().flatten() {
+                    let at = &mut next[place as usize];
+                    rows[*at] = row;
+                    copies.iter_mut().for_each(|copies| copies[*at] = value);
+                    *at += 1;
                 }
                 let values = copies.map(Cow::Owned);
                 Storage::Sparse { starts: starts.into(), columns: rows.into(), values }

@@ -74,6 +74,20 @@ impl<'a> Row<'a> {
         }
     }
 
+    /// The value of all entries of a sparse row, if it stores values and they are equal.
+    #[inline(always)]
+    pub fn common_value(self) -> Option<f64> {
+        let Entries::Valued(_, values @ [first, .., last]) = self.entries else { return None };
+        (first == last && values.iter().fold(true, |same, value| same & (value == first)))
+            .then_some(*first)
+    }
+
+    /// A sparse row with each stored entry as 1. A dense row is returned as it is.
+    #[inline(always)]
+    pub fn pattern(self) -> Self {
+        self.columns().map_or(self, |columns| Self::sparse(self.width, columns, None))
+    }
+
     /// The number of stored entries.
     #[inline(always)]
     pub fn n_stored(self) -> usize {
@@ -98,6 +112,56 @@ impl<'a> Row<'a> {
         }
         for line in self.values().unwrap_or_default().chunks(8).take(MOST_LINES) {
             prefetch(line.as_ptr());
+        }
+    }
+
+    /// Asks for the entries that lie `distance` after this row's first few, without a branch on its length.
+    #[inline(always)]
+    pub(crate) fn prefetch_at(self, distance: usize) {
+        if let Some(columns) = self.columns() {
+            prefetch(columns.as_ptr().wrapping_add(distance));
+        }
+        if let Some(values) = self.values() {
+            prefetch(values.as_ptr().wrapping_add(distance));
+            prefetch(values.as_ptr().wrapping_add(distance + 8));
+        }
+    }
+
+    /// Asks for what [`Self::dot_many`] will read of `weights`, which is too scattered for the hardware
+    /// to foresee. Long rows keep enough loads in flight by themselves.
+    #[inline(always)]
+    pub fn prefetch_targets(self, weights: &[f64], n_outputs: usize) {
+        const MOST_LINES: usize = 64;
+        let n_lines = n_outputs.div_ceil(8) + 1;
+        for &column in self.columns().unwrap_or_default().iter().rev().take(MOST_LINES / n_lines) {
+            let first = weights.as_ptr().wrapping_add(column as usize * n_outputs);
+            (0..n_lines)
+                .for_each(|line| prefetch(first.wrapping_add((8 * line).min(n_outputs - 1))));
+        }
+    }
+
+    /// `Σ xⱼ²·weights[j]`.
+    #[inline(always)]
+    pub fn dot_squares(self, weights: &[f64]) -> f64 {
+        match self.entries {
+            Entries::Dense(values) => {
+                let ((values, value_tail), (weights, weight_tail)) =
+                    (values.as_chunks::<4>(), weights[..self.width].as_chunks::<4>());
+                let mut sums = [0.0; 4];
+                for (values, weights) in values.iter().zip(weights) {
+                    (0..4).for_each(|at| sums[at] += values[at] * values[at] * weights[at]);
+                }
+                sums.iter().sum::<f64>()
+                    + value_tail
+                        .iter()
+                        .zip(weight_tail)
+                        .map(|(x, weight)| x * x * weight)
+                        .sum::<f64>()
+            }
+            Entries::Valued(columns, values) => {
+                columns.iter().zip(values).map(|(&at, x)| x * x * weights[at as usize]).sum()
+            }
+            Entries::Ones(_) => self.dot(Scalar, weights),
         }
     }
 
@@ -131,14 +195,12 @@ impl<'a> Row<'a> {
                 }
             }
             Entries::Ones(columns) => {
-                let (pairs, tail) = columns.as_chunks::<2>();
-                for columns in pairs {
-                    sums[0] += weight(columns[0]);
-                    sums[1] += weight(columns[1]);
+                let (fours, tail) = columns.as_chunks::<4>();
+                for columns in fours {
+                    sums[0] += weight(columns[0]) + weight(columns[1]);
+                    sums[1] += weight(columns[2]) + weight(columns[3]);
                 }
-                if let [column] = tail {
-                    sums[0] += weight(*column);
-                }
+                tail.iter().for_each(|&column| sums[0] += weight(column));
             }
         }
         sums[0] + sums[1]
@@ -148,13 +210,57 @@ impl<'a> Row<'a> {
     #[inline(always)]
     pub fn add_to<S: Simd>(self, simd: S, factor: f64, target: &mut [f64]) {
         let target = &mut target[..self.width];
-        if let Entries::Dense(values) = self.entries {
-            return add_scaled_with(simd, target, factor, values);
+        match self.entries {
+            Entries::Dense(values) => add_scaled_with(simd, target, factor, values),
+            Entries::Valued(columns, values) => {
+                let ((columns, column_tail), (values, value_tail)) =
+                    (columns.as_chunks::<4>(), values.as_chunks::<4>());
+                // SAFETY: a row's columns are below its width.
+                unsafe {
+                    for (&columns, values) in columns.iter().zip(values) {
+                        add_at(target, columns, values.map(|value| factor * value));
+                    }
+                    for (&column, value) in column_tail.iter().zip(value_tail) {
+                        add_at(target, [column], [factor * value]);
+                    }
+                }
+            }
+            Entries::Ones(columns) => {
+                let (columns, tail) = columns.as_chunks::<4>();
+                // SAFETY: a row's columns are below its width.
+                unsafe {
+                    columns.iter().for_each(|&columns| add_at(target, columns, [factor; 4]));
+                    tail.iter().for_each(|&column| add_at(target, [column], [factor]));
+                }
+            }
         }
-        with_entries!(self, |entries| for (column, value) in entries {
-            // SAFETY: a row's columns are below its width.
-            unsafe { *target.get_unchecked_mut(column) += factor * value };
-        });
+    }
+
+    /// [`Self::add_to`], while asking for all of `next`. This row is in cache by now, so the memory
+    /// bus is free, and one long row in random order no longer waits for the next.
+    #[inline(always)]
+    pub fn add_to_and_fetch<S: Simd>(
+        self,
+        simd: S,
+        factor: f64,
+        target: &mut [f64],
+        next: Row<'_>,
+    ) {
+        const SEGMENT: usize = 32;
+        let Some(columns) = self.columns() else { return self.add_to(simd, factor, target) };
+        let (next_columns, next_values) =
+            (next.columns().unwrap_or_default(), next.values().unwrap_or_default());
+        for (first, columns) in (0..).step_by(SEGMENT).zip(columns.chunks(SEGMENT)) {
+            let ahead = first..first + SEGMENT;
+            ahead
+                .clone()
+                .step_by(16)
+                .filter_map(|at| next_columns.get(at))
+                .for_each(|line| prefetch(line));
+            ahead.step_by(8).filter_map(|at| next_values.get(at)).for_each(|line| prefetch(line));
+            let values = self.values().map(|values| &values[first..][..columns.len()]);
+            Row::sparse(self.width, columns, values).add_to(simd, factor, target);
+        }
     }
 
     /// `out[k] = Σ xⱼ·weights[j·n + k]`, where `n = out.len()`.
@@ -178,6 +284,19 @@ impl<'a> Row<'a> {
             let target = &mut target[..self.width * factors.len()];
             for_each_tile(simd, factors.len(), Scatter { row: self, factors, target });
         }
+    }
+}
+
+/// Adds each term at its column. The columns are all loaded first: a processor that does not let loads
+/// pass earlier stores, as in many virtual machines, would otherwise wait for each in turn.
+///
+/// # Safety
+/// Each column must be below `target.len()`.
+#[inline(always)]
+unsafe fn add_at<const N: usize>(target: &mut [f64], columns: [u32; N], terms: [f64; N]) {
+    for at in 0..N {
+        // SAFETY: the caller keeps the columns in bounds.
+        unsafe { *target.get_unchecked_mut(columns[at] as usize) += terms[at] };
     }
 }
 

@@ -5,7 +5,7 @@ use faer::linalg::cholesky::ldlt::factor::{
     LdltRegularization, cholesky_in_place, cholesky_in_place_scratch,
 };
 use faer::linalg::triangular_solve::{
-    solve_lower_triangular_in_place, solve_upper_triangular_in_place,
+    solve_unit_lower_triangular_in_place, solve_unit_upper_triangular_in_place,
 };
 use faer::{MatMut, MatRef, Par};
 
@@ -18,7 +18,7 @@ const DROPPED_PIVOT: f64 = 1e60;
 /// coordinate that the earlier ones determine is *aliased*: solutions are 0 there.
 #[derive(Debug, Clone)]
 pub struct Cholesky {
-    /// Column-major, in the lower triangle.
+    /// Column-major: `D` on the diagonal and the unit triangle `L` below it.
     factor: Vec<f64>,
     /// 1/√diagonal, or 0 for an aliased coordinate.
     scales: Vec<f64>,
@@ -27,6 +27,11 @@ pub struct Cholesky {
 impl Cholesky {
     /// A pivot below this share of its diagonal entry is rounding noise.
     pub const LEAST_PIVOT: f64 = 1e-13;
+
+    /// The time to fill and factorise a matrix, in entries of a sparse pass.
+    pub fn cost(order: usize) -> f64 {
+        (order as f64).powi(2) * (2.0 + order as f64 / 60.0)
+    }
 
     /// Factorises a full symmetric matrix in its own storage. `None` if it is not finite.
     pub fn new(mut matrix: Vec<f64>, order: usize, n_threads: usize) -> Option<Self> {
@@ -43,9 +48,10 @@ impl Cholesky {
             column.iter_mut().zip(&scales[at..]).for_each(|(x, other)| *x = *x * scale * other);
         }
         let threads = crate::parallelism(order, n_threads);
-        // L·D·Lᵀ, since faer's L·Lᵀ does not put a replaced pivot on the factor's diagonal.
+        // faer's L·Lᵀ form would divide by the old pivot after all, so this is the L·D·Lᵀ form.
+        let positive = vec![1; order];
         let dropping = LdltRegularization {
-            dynamic_regularization_signs: Some(&vec![1; order]),
+            dynamic_regularization_signs: Some(&positive),
             dynamic_regularization_delta: DROPPED_PIVOT,
             dynamic_regularization_epsilon: Self::LEAST_PIVOT,
         };
@@ -58,11 +64,9 @@ impl Cholesky {
             Default::default(),
         )
         .ok()?;
-        for (at, scale) in scales.iter_mut().enumerate() {
-            let column = &mut matrix[at * order..][at..order];
-            let pivot = std::mem::replace(&mut column[0], 1.0);
-            column.iter_mut().for_each(|entry| *entry *= pivot.sqrt());
-            if pivot == DROPPED_PIVOT {
+        // A true pivot of a matrix with a unit diagonal is at most 1.
+        for (scale, &pivot) in scales.iter_mut().zip(matrix.iter().step_by(order + 1)) {
+            if pivot > 2.0 {
                 *scale = 0.0;
             }
         }
@@ -76,7 +80,7 @@ impl Cholesky {
 
     /// The share of a coordinate's diagonal entry that the earlier coordinates leave unexplained.
     pub fn pivot(&self, coordinate: usize) -> f64 {
-        self.factor[coordinate * (self.scales.len() + 1)].powi(2)
+        self.factor[coordinate * (self.scales.len() + 1)]
     }
 
     /// Replaces each right-hand side, laid one after another in `sides`, by its solution.
@@ -93,8 +97,11 @@ impl Cholesky {
         rescale(sides);
         let factor = MatRef::from_column_major_slice(&self.factor, order, order);
         let mut columns = MatMut::from_column_major_slice_mut(sides, order, sides.len() / order);
-        solve_lower_triangular_in_place(factor, columns.as_mut(), Par::Seq);
-        solve_upper_triangular_in_place(factor.transpose(), columns, Par::Seq);
+        solve_unit_lower_triangular_in_place(factor, columns.as_mut(), Par::Seq);
+        for column in columns.as_mut().col_iter_mut() {
+            column.iter_mut().enumerate().for_each(|(at, value)| *value /= self.pivot(at));
+        }
+        solve_unit_upper_triangular_in_place(factor.transpose(), columns, Par::Seq);
         rescale(sides);
     }
 

@@ -32,3 +32,15 @@ pub fn add_lower_product(target: &mut [f64], left: View<'_>, right: View<'_>) {
     let (lower, full) = (BlockStructure::TriangularLower, BlockStructure::Rectangular);
     triangular::matmul(target, lower, Accum::Add, left.0, full, right.0, full, 1.0, Par::Seq);
 }
+
+/// Copies the lower triangle of a row-major square onto the upper.
+pub fn mirror_lower(square: &mut [f64], order: usize) {
+    const BAND: usize = 8;
+    for first in (0..order).step_by(BAND) {
+        for row in first..order {
+            for column in first..row.min(first + BAND) {
+                square[column * order + row] = square[row * order + column];
+            }
+        }
+    }
+}
