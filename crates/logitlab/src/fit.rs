@@ -14,6 +14,9 @@ use crate::{Separation, UnknownSolver};
 /// The gap that counts as converged when none is given.
 pub const DEFAULT_GAP: f64 = 1e-10;
 
+/// Solvers that rescaled columns would not help, since they scale their own steps.
+const IN_OWN_UNITS: &[&str] = &["auto", "newton", "fisher", "sampled-newton", "proximal-newton"];
+
 /// How to fit. The default is the maximum-likelihood estimate by `auto`.
 #[derive(Debug, Clone, PartialEq, Default)]
 pub struct FitOptions {
@@ -140,10 +143,13 @@ pub(crate) fn fit_with_penalty(
     // With its own L2 strength for each weight, a stochastic step on sparse rows would cost all weights.
     let keeps_units = job.guarantee != Guarantee::Exact && data.design().features().is_sparse();
     let prepared = Prepared::new(data, penalty, options.standardize)?;
-    if !prepared.is_delicate() && (job.is_reference() || keeps_units) {
+    // `sdca` forms no Hessian, so a far column costs it no digits, and it could not take the new penalty.
+    if job.name == "sdca"
+        || (keeps_units || IN_OWN_UNITS.contains(&job.name)) && !prepared.is_delicate()
+    {
         let fit = job.run(&prepared)?;
         // Values whose squares overflow or vanish defeat any solver until they are rescaled.
-        if fit.is_converged || fit.stop == Stop::Budget {
+        if fit.is_converged || fit.stop == Stop::Budget || job.name == "sdca" {
             return Ok(fit);
         }
     }
@@ -220,8 +226,7 @@ impl<'a> Job<'a> {
         })
     }
 
-    /// Whether the solver needs no help with units, and converges fast enough that its failure to
-    /// do so is a sign of separation.
+    /// Whether the solver converges so fast that a failure to do so is a sign of separation.
     fn is_reference(&self) -> bool {
         matches!(self.name, "auto" | "newton")
     }

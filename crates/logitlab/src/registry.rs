@@ -12,6 +12,10 @@ const FAMILIES: &[&[Method]] = &[
     logitlab_newton::METHODS,
     logitlab_quasi_newton::METHODS,
     logitlab_maxent::METHODS,
+    logitlab_sampled_newton::METHODS,
+    logitlab_dual::METHODS,
+    logitlab_proximal_newton::METHODS,
+    logitlab_saga::METHODS,
 ];
 
 /// A name that no solver has.

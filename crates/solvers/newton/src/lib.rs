@@ -9,8 +9,14 @@ use logitlab_core::kernels::vector;
 use logitlab_core::line_search::rounding;
 use logitlab_core::{Descent, Evidence, Method, Setup, Solver, Step};
 
+/// `newton`.
+pub const RAPHSON: Method = raphson::METHOD;
+
+/// `newton-cg`.
+pub const CONJUGATE_GRADIENTS: Method = conjugate::METHOD;
+
 /// The methods of this crate.
-pub const METHODS: &[Method] = &[raphson::METHOD, fisher::METHOD, conjugate::METHOD];
+pub const METHODS: &[Method] = &[RAPHSON, fisher::METHOD, CONJUGATE_GRADIENTS];
 
 /// A way to solve the Newton equations.
 trait Direction {

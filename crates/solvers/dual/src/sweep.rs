@@ -1,0 +1,133 @@
+//! A sweep of coordinate steps over some events.
+
+use logitlab_core::kernels::{Row, prefetch};
+use logitlab_core::{Dataset, Design, Layout};
+use pulp::{Arch, Simd};
+
+use crate::simplex::Simplex;
+
+/// An event is *uncertain* if its stiffness times its variance is above this. Its own step then moves
+/// its scores, and those of events like it, by a good part of the distance to their optimum.
+const UNCERTAIN: f64 = 0.3;
+
+/// The dual variables, and the point that follows them.
+pub(crate) struct State<'p> {
+    pub(crate) data: &'p Dataset<'p>,
+    pub(crate) point: Vec<f64>,
+    /// `q − y`, one a score.
+    pub(crate) duals: Vec<f64>,
+    /// `1/(l2·Σ sᵢ)`.
+    pub(crate) gain: f64,
+    pub(crate) intercept_square: f64,
+    /// An event with a smaller share of the gap is left as it is, which saves writing its weights.
+    pub(crate) negligible: f64,
+}
+
+/// An event, with what its first visit learns.
+#[derive(Clone, Copy)]
+pub(crate) struct Visit {
+    event: u32,
+    /// Of the event's rows, with the intercept's feature. NaN until the first visit.
+    squared_norm: f32,
+    /// The one value of a row of scaled indicators, whose values then need not be read again. Else NaN.
+    common_value: f64,
+}
+
+impl Visit {
+    pub(crate) fn new(event: u32) -> Self {
+        Self { event, squared_norm: f32::NAN, common_value: f64::NAN }
+    }
+
+    #[inline(always)]
+    fn first_row(&self, design: &Design<'_>) -> usize {
+        design.rows_of(self.event as usize..self.event as usize + 1).start
+    }
+
+    /// The event's first row, as a factor times a row.
+    #[inline(always)]
+    fn row<'d>(&self, design: &'d Design<'_>) -> (f64, Row<'d>) {
+        let row = design.features().row(self.first_row(design));
+        if self.common_value.is_nan() { (1.0, row) } else { (self.common_value, row.pattern()) }
+    }
+
+    #[inline(always)]
+    fn learn<S: Simd>(&mut self, simd: S, state: &State<'_>) {
+        let (design, event) = (state.data.design(), self.event as usize);
+        let mut squared_norm = state.intercept_square;
+        for row in design.rows_of(event..event + 1) {
+            squared_norm += design.features().row(row).squared_norm(simd);
+        }
+        self.squared_norm = squared_norm as f32;
+        if let Layout::Logistic = design.layout() {
+            self.common_value = design.features().row(event).common_value().unwrap_or(f64::NAN);
+        }
+    }
+}
+
+/// Visits the events in turn. Returns the sum of their weighted gaps, and those that are uncertain.
+#[pulp::with_simd(sweep = Arch::new())]
+#[inline(always)]
+pub(crate) fn sweep_with<S: Simd>(
+    simd: S,
+    state: &mut State<'_>,
+    visits: &mut [Visit],
+) -> (f64, Vec<Visit>) {
+    let (data, design) = (state.data, state.data.design());
+    let (mut simplex, mut scores) = (Simplex::new::<S>(design.most_scores()), Vec::new());
+    let (mut total_gap, mut uncertain) = (0.0, Vec::new());
+    let is_logistic = matches!(design.layout(), Layout::Logistic);
+    for position in 0..visits.len() {
+        if visits[position].squared_norm.is_nan() {
+            visits[position].learn(simd, state);
+        }
+        let (weights, intercepts) = state.point.split_at_mut(design.n_weights());
+        // Each of these loads depends on the one before, so they are asked for in turn.
+        if let [_, next, soon, _, later, ..] = &visits[position..] {
+            design.features().prefetch_start(later.first_row(design));
+            prefetch(&data.labels()[later.event as usize]);
+            soon.row(design).1.prefetch();
+            let duals =
+                &state.duals[design.scores_of(soon.event as usize..soon.event as usize + 1)];
+            duals.chunks(7).for_each(|line| prefetch(line.as_ptr()));
+            if let &Layout::Softmax { n_classes } = design.layout() {
+                next.row(design).1.prefetch_targets(weights, n_classes);
+            }
+        }
+        let (visit, event) = (visits[position], visits[position].event as usize);
+        let (duals, (scale, row)) =
+            (&mut state.duals[design.scores_of(event..event + 1)], visit.row(design));
+        scores.resize(duals.len(), 0.0);
+        if is_logistic {
+            scores[0] = scale * row.dot(simd, weights) + intercepts.first().unwrap_or(&0.0);
+            design.add_offsets(event..event + 1, &mut scores);
+        } else {
+            design.event_scores(simd, event, (weights, intercepts), &mut scores);
+        }
+        let (gain, label) = (state.gain * data.weight(event), data.labels()[event] as usize);
+        let stiffness = gain * f64::from(visit.squared_norm);
+        let (gap, coupling) =
+            simplex.measure(simd, design.layout(), &scores, duals, label, stiffness);
+        total_gap += data.weight(event) * gap;
+        if coupling > UNCERTAIN {
+            uncertain.push(visit);
+        }
+        if data.weight(event) * gap <= state.negligible {
+            continue;
+        }
+        simplex.maximise(simd, &mut scores);
+        for (factor, dual) in scores.iter_mut().zip(duals) {
+            *factor = gain * (std::mem::replace(dual, *factor) - *factor);
+        }
+        match visits.get(position + 1) {
+            Some(next) if is_logistic => {
+                row.add_to_and_fetch(simd, scale * scores[0], weights, next.row(design).1)
+            }
+            _ => design.add_event(simd, event, &scores, weights),
+        }
+        intercepts
+            .iter_mut()
+            .zip(&scores)
+            .for_each(|(intercept, factor)| *intercept += state.intercept_square * factor);
+    }
+    (total_gap, uncertain)
+}
