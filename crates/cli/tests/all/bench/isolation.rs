@@ -77,3 +77,15 @@ fn bad_plugins_are_refused_before_the_race() {
         assert!([file, cause, "line 5"].iter().all(|words| error.contains(words)), "{error}");
     }
 }
+
+#[test]
+fn a_panic_in_a_rust_plugin_costs_its_own_run() {
+    let library = logitlab_fixtures::library();
+    let results = Folder::new().race(&format!(
+        "{HEART}solvers: [{{ plugin: {library:?}, name: panics }}, {{ plugin: {library:?}, name: sound }}]"
+    ));
+    let (panicked, sound) = (run(&results, "panics"), run(&results, "sound"));
+    assert_eq!((panicked.status, sound.status), (Status::Crashed, Status::Reached));
+    assert!(panicked.message.contains("the third step is too much"), "{}", panicked.message);
+    assert_eq!(panicked.trace.gap, sound.trace.gap[..3]);
+}
