@@ -243,6 +243,8 @@ typedef struct LogitlabProblem {
   // Whether an operation has failed, as on an event that does not exist. It then gave NaN or
   // null, and the host ends the run once the solver returns.
   bool (*has_failed)(const struct LogitlabProblem *problem);
+  // The mean odds against the observed choice, or infinity if unknown. It reads no row.
+  double (*mean_odds)(const struct LogitlabCurvature *curvature);
 } LogitlabProblem;
 
 // What a solver starts from. Only `problem` outlasts the call to `create`.
@@ -269,7 +271,7 @@ typedef struct LogitlabEvidence {
   double value;
   // A guess at F - F*, or a bound on it.
   double excess;
-  // A gradient, which must stay as it is until the next `step`, `point` or `destroy`.
+  // A gradient, which must stay as it is until a call other than `evidence` or `figures`.
   const double *gradient;
 } LogitlabEvidence;
 
@@ -278,7 +280,7 @@ typedef struct LogitlabEvidence {
 typedef struct LogitlabPlugin {
   // `LOGITLAB_ABI_VERSION`. This field comes first in every version.
   uint32_t abi_version;
-  // The size of this structure in the plugin.
+  // The size of this structure in the plugin. Functions past it are taken to be null.
   uint32_t size;
   // The methods.
   const struct LogitlabMethod *methods;
@@ -297,6 +299,9 @@ typedef struct LogitlabPlugin {
   uint32_t (*evidence)(void *solver, struct LogitlabEvidence *out);
   // Calls `add_figure` for each extra figure, and returns ok or failed. It may be null.
   uint32_t (*figures)(void *solver);
+  // As `evidence`, of the kind certified or none, for a bound that takes work. A fit asks for it
+  // when the evidence looks good. It must not change later steps. It may be null.
+  uint32_t (*certificate)(void *solver, struct LogitlabEvidence *out);
 } LogitlabPlugin;
 
 /* The one symbol that a plugin exports. */

@@ -96,6 +96,7 @@ impl Trial<'_> {
                 if is_watched || is_last {
                     let _ = (driver.solver().evidence(), driver.solver().figures());
                     points.push(self.point(driver)?);
+                    driver.certificate();
                 }
                 if is_last {
                     break;
@@ -134,7 +135,10 @@ impl Trial<'_> {
                 streak = if is_there { streak + 1 } else { 0 };
                 let is_last = streak == wanted_streak || has_stalled || steps == MOST_STEPS;
                 if (steps <= STEPS_WITH_EVIDENCE || is_last) && !matches!(evidence, Some(Err(_))) {
-                    let check = claim.map(|claim| claim.check(problem, &point, reference));
+                    let own = driver.certificate().map(Evidence::Certified).and_then(Claim::of);
+                    let claims = claim.into_iter().chain(own);
+                    let checks = claims.map(|claim| claim.check(problem, &point, reference));
+                    let check = checks.reduce(Result::and);
                     let check =
                         check.map(|check| check.map_err(|how| format!("after step {steps} {how}")));
                     evidence = check.or(evidence);

@@ -244,6 +244,8 @@ pub struct Problem {
     /// Whether an operation has failed, as on an event that does not exist. It then gave NaN or
     /// null, and the host ends the run once the solver returns.
     pub has_failed: unsafe extern "C" fn(problem: *const Problem) -> bool,
+    /// The mean odds against the observed choice, or infinity if unknown. It reads no row.
+    pub mean_odds: unsafe extern "C" fn(curvature: *const Curvature) -> f64,
 }
 
 /// What a solver starts from. Only `problem` outlasts the call to `create`.
@@ -274,7 +276,7 @@ pub struct Evidence {
     pub value: f64,
     /// A guess at F - F*, or a bound on it.
     pub excess: f64,
-    /// A gradient, which must stay as it is until the next `step`, `point` or `destroy`.
+    /// A gradient, which must stay as it is until a call other than `evidence` or `figures`.
     pub gradient: *const f64,
 }
 
@@ -285,7 +287,7 @@ pub struct Evidence {
 pub struct Plugin {
     /// `LOGITLAB_ABI_VERSION`. This field comes first in every version.
     pub abi_version: u32,
-    /// The size of this structure in the plugin.
+    /// The size of this structure in the plugin. Functions past it are taken to be null.
     pub size: u32,
     /// The methods.
     pub methods: *const Method,
@@ -304,4 +306,7 @@ pub struct Plugin {
     pub evidence: Option<unsafe extern "C" fn(solver: *mut c_void, out: *mut Evidence) -> u32>,
     /// Calls `add_figure` for each extra figure, and returns ok or failed. It may be null.
     pub figures: Option<unsafe extern "C" fn(solver: *mut c_void) -> u32>,
+    /// As `evidence`, of the kind certified or none, for a bound that takes work. A fit asks for it
+    /// when the evidence looks good. It must not change later steps. It may be null.
+    pub certificate: Option<unsafe extern "C" fn(solver: *mut c_void, out: *mut Evidence) -> u32>,
 }

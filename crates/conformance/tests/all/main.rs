@@ -90,6 +90,7 @@ fn false_claims_are_found() {
         ("goes-up", &[Monotone], "step 3 raised F"),
         ("stale-gradient", &[Evidence], "that it claims"),
         ("false-bound", &[Evidence], "above its bound"),
+        ("false-certificate", &[Evidence], "above its bound"),
         ("hides-work", &[Work], "it reports 0 passes"),
     ]);
 }

@@ -80,6 +80,7 @@ where
             destroy: Some(destroy),
             evidence: Some(evidence),
             figures: Some(figures),
+            certificate: Some(certificate),
         };
         Exported { table, methods, _owners: (declared, writer) }
     };
@@ -182,9 +183,15 @@ unsafe extern "C" fn point(state: *mut c_void) -> *const f64 {
     unsafe { with_state(state, ask) }.unwrap_or(null())
 }
 
-unsafe extern "C" fn evidence(state: *mut c_void, out: *mut abi::Evidence) -> u32 {
+/// # Safety
+/// As for [`with_state`], and `out` is room for the answer.
+unsafe fn answer(
+    state: *mut c_void,
+    out: *mut abi::Evidence,
+    question: fn(&mut dyn Solver) -> Evidence<'_>,
+) -> u32 {
     let ask = |state: &mut State| {
-        let (kind, value, excess, gradient) = match state.solver.evidence() {
+        let (kind, value, excess, gradient) = match question(&mut *state.solver) {
             Evidence::None => (abi::EVIDENCE_NONE, 0.0, 0.0, null()),
             Evidence::Estimate(excess) => (abi::EVIDENCE_ESTIMATE, 0.0, excess, null()),
             Evidence::Gradient { value, gradient } => {
@@ -200,6 +207,20 @@ unsafe extern "C" fn evidence(state: *mut c_void, out: *mut abi::Evidence) -> u3
     };
     // SAFETY: the host keeps to the ABI.
     unsafe { with_state(state, ask) }.map_or(abi::FAILED, |()| abi::OK)
+}
+
+unsafe extern "C" fn evidence(state: *mut c_void, out: *mut abi::Evidence) -> u32 {
+    // SAFETY: the host keeps to the ABI.
+    unsafe { answer(state, out, |solver| solver.evidence()) }
+}
+
+unsafe extern "C" fn certificate(state: *mut c_void, out: *mut abi::Evidence) -> u32 {
+    // SAFETY: the host keeps to the ABI.
+    unsafe {
+        answer(state, out, |solver| {
+            solver.certificate().map_or(Evidence::None, Evidence::Certified)
+        })
+    }
 }
 
 unsafe extern "C" fn figures(state: *mut c_void) -> u32 {

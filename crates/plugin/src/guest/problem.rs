@@ -157,6 +157,11 @@ impl Curvature for HostCurvature<'_> {
         self.write(self.problem.table().intercept_matrix, out, length);
     }
 
+    fn mean_odds(&self) -> f64 {
+        // SAFETY: the handle is live.
+        self.problem.finished(unsafe { (self.problem.table().mean_odds)(self.handle) })
+    }
+
     fn matrix_cost(&self) -> f64 {
         // SAFETY: the handle is live.
         self.problem.finished(unsafe { (self.problem.table().matrix_cost)(self.handle) })

@@ -1,6 +1,7 @@
 //! Opens a library and checks its table.
 
 use std::error::Error;
+use std::mem::offset_of;
 use std::path::{Path, PathBuf};
 
 use libloading::Library;
@@ -120,12 +121,17 @@ fn open(file: &Path) -> Result<Library, libloading::Error> {
 /// `table` points to a table of this version, which lasts as long as the process.
 unsafe fn read_table(table: *const abi::Plugin) -> Result<Vec<LoadedMethod>, String> {
     // SAFETY: the size follows the version, and is read before the rest is touched.
-    let (size, expected) = (unsafe { (*table).size } as usize, size_of::<abi::Plugin>());
-    if size < expected {
-        return Err(format!("`size` is {size}, but the table has {expected} bytes"));
+    let (size, least) = (unsafe { (*table).size } as usize, offset_of!(abi::Plugin, evidence));
+    if size < least || !size.is_multiple_of(align_of::<abi::Plugin>()) {
+        return Err(format!("`size` is {size}, but must be the size of the table"));
     }
-    // SAFETY: the whole table is there.
-    let table = unsafe { &*table };
+    // SAFETY: `size` bytes are there, and zero bytes are a null for each function past them.
+    let table = unsafe {
+        let mut own: abi::Plugin = std::mem::zeroed();
+        let known = size.min(size_of::<abi::Plugin>());
+        table.cast::<u8>().copy_to_nonoverlapping((&raw mut own).cast(), known);
+        own
+    };
     let missing = |name| format!("the function `{name}` is null");
     let functions = Functions {
         create: table.create.ok_or_else(|| missing("create"))?,
@@ -134,6 +140,7 @@ unsafe fn read_table(table: *const abi::Plugin) -> Result<Vec<LoadedMethod>, Str
         destroy: table.destroy.ok_or_else(|| missing("destroy"))?,
         evidence: table.evidence,
         figures: table.figures,
+        certificate: table.certificate,
     };
     let mut methods: Vec<LoadedMethod> = Vec::new();
     // SAFETY: the table's pointers are as the ABI describes.

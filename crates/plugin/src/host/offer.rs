@@ -59,6 +59,7 @@ impl<'p> Offer<'p> {
             explain,
             add_figure,
             has_failed,
+            mean_odds,
         };
         let (columns, panic, reason, figures) = Default::default();
         let n_parameters = shape.n_parameters();
@@ -187,6 +188,11 @@ unsafe extern "C" fn matrix_cost(curvature: *const abi::Curvature) -> f64 {
     // SAFETY: the plugin keeps to the ABI.
     unsafe { serve_curvature(curvature, |curvature, _| curvature.matrix_cost()) }
         .unwrap_or(f64::NAN)
+}
+
+unsafe extern "C" fn mean_odds(curvature: *const abi::Curvature) -> f64 {
+    // SAFETY: the plugin keeps to the ABI.
+    unsafe { serve_curvature(curvature, |curvature, _| curvature.mean_odds()) }.unwrap_or(f64::NAN)
 }
 
 unsafe extern "C" fn release(curvature: *mut abi::Curvature) {

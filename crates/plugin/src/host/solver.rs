@@ -12,6 +12,8 @@ use crate::abi;
 use crate::boundary::{array, lock};
 use crate::declaration::Writer;
 
+type Ask = unsafe extern "C" fn(*mut c_void, *mut abi::Evidence) -> u32;
+
 /// The functions of a checked [`abi::Plugin`].
 #[derive(Debug, Clone, Copy)]
 pub(super) struct Functions {
@@ -19,7 +21,8 @@ pub(super) struct Functions {
     pub(super) step: unsafe extern "C" fn(*mut c_void) -> u32,
     pub(super) point: unsafe extern "C" fn(*mut c_void) -> *const f64,
     pub(super) destroy: unsafe extern "C" fn(*mut c_void),
-    pub(super) evidence: Option<unsafe extern "C" fn(*mut c_void, *mut abi::Evidence) -> u32>,
+    pub(super) evidence: Option<Ask>,
+    pub(super) certificate: Option<Ask>,
     pub(super) figures: Option<unsafe extern "C" fn(*mut c_void) -> u32>,
 }
 
@@ -87,6 +90,30 @@ struct LoadedSolver<'p> {
     offer: Rc<Offer<'p>>,
 }
 
+impl LoadedSolver<'_> {
+    fn ask(&self, call: &str, function: Option<Ask>) -> Evidence<'_> {
+        let Some(function) = function else { return Evidence::None };
+        let (value, excess) = (f64::NAN, f64::NAN);
+        let mut out = abi::Evidence { kind: abi::EVIDENCE_NONE, value, excess, gradient: null() };
+        // SAFETY: `create` made this state.
+        check(&self.offer, call, unsafe { function(self.state, &mut out) }, &[abi::OK]);
+        let abi::Evidence { kind, value, excess, gradient } = out;
+        match kind {
+            abi::EVIDENCE_NONE => Evidence::None,
+            abi::EVIDENCE_ESTIMATE => Evidence::Estimate(excess),
+            abi::EVIDENCE_GRADIENT => {
+                // SAFETY: it stays as it is until a call that needs `&mut self`.
+                let gradient = unsafe { array(gradient, self.offer.n_parameters) };
+                Evidence::Gradient { value, gradient }
+            }
+            abi::EVIDENCE_CERTIFIED => {
+                Evidence::Certified(Certificate { objective: value, excess })
+            }
+            kind => panic!("the plugin gave evidence of the unknown kind {kind}"),
+        }
+    }
+}
+
 impl Solver for LoadedSolver<'_> {
     fn step(&mut self) -> Step {
         // SAFETY: `create` made this state.
@@ -105,24 +132,13 @@ impl Solver for LoadedSolver<'_> {
     }
 
     fn evidence(&self) -> Evidence<'_> {
-        let Some(evidence) = self.functions.evidence else { return Evidence::None };
-        let (value, excess) = (f64::NAN, f64::NAN);
-        let mut out = abi::Evidence { kind: abi::EVIDENCE_NONE, value, excess, gradient: null() };
-        // SAFETY: `create` made this state.
-        check(&self.offer, "evidence", unsafe { evidence(self.state, &mut out) }, &[abi::OK]);
-        let abi::Evidence { kind, value, excess, gradient } = out;
-        match kind {
-            abi::EVIDENCE_NONE => Evidence::None,
-            abi::EVIDENCE_ESTIMATE => Evidence::Estimate(excess),
-            abi::EVIDENCE_GRADIENT => {
-                // SAFETY: it stays as it is until a call that needs `&mut self`.
-                let gradient = unsafe { array(gradient, self.offer.n_parameters) };
-                Evidence::Gradient { value, gradient }
-            }
-            abi::EVIDENCE_CERTIFIED => {
-                Evidence::Certified(Certificate { objective: value, excess })
-            }
-            kind => panic!("the plugin gave evidence of the unknown kind {kind}"),
+        self.ask("evidence", self.functions.evidence)
+    }
+
+    fn certificate(&mut self) -> Option<Certificate> {
+        match self.ask("certificate", self.functions.certificate) {
+            Evidence::Certified(certificate) => Some(certificate),
+            _ => None,
         }
     }
 

@@ -2,6 +2,8 @@
 
 use std::path::Path;
 
+use logitlab_conformance::cases::Case;
+use logitlab_core::ModelKind;
 use logitlab_fixtures::{compile_c, library};
 use logitlab_plugin::{LoadError, load, load_method};
 
@@ -50,4 +52,14 @@ fn a_plugin_with_several_methods_needs_a_name() {
     assert!(matches!(refusal(&library(), "name one of auto, "), LoadError::Several { .. }));
     let message = load_method(library(), Some("nweton")).unwrap_err().to_string();
     assert!(message.contains("no method `nweton`") && message.contains("newton"), "{message}");
+}
+
+#[test]
+fn a_table_may_be_shorter_or_longer_than_the_hosts() {
+    for (size, has_figures) in [("offsetof(LogitlabPlugin, figures)", false), ("4096", true)] {
+        let (folder, option) = (tempfile::tempdir().unwrap(), format!("-DSIZE={size}"));
+        let plugin = load(compile_c("crates/plugin/tests/c/views.c", &[&option], folder.path()));
+        let trace = crate::trace(&plugin.unwrap(), Case::plain(ModelKind::Logistic), &[]).unwrap();
+        assert_eq!(!trace[0].figures.is_empty(), has_figures);
+    }
 }

@@ -48,7 +48,8 @@ fn trace(
     let mut trace: Vec<Seen> = Vec::new();
     while trace.len() < 6 && trace.last().is_none_or(|seen| seen.step == Step::Moved) {
         let step = driver.step();
-        let evidence = format!("{:?}", driver.solver().evidence());
+        let certificate = driver.certificate();
+        let evidence = format!("{:?} {certificate:?}", driver.solver().evidence());
         let figures =
             driver.solver().figures().into_iter().map(|(name, x)| (name.into(), x)).collect();
         let (point, cost) = driver.result();

@@ -125,7 +125,7 @@ static const LogitlabMethod methods[] = {
 };
 
 static const LogitlabPlugin plugin = {
-    VERSION, SIZE, methods, N_METHODS, create, STEP, point, free, NULL, figures,
+    VERSION, SIZE, methods, N_METHODS, create, STEP, point, free, NULL, figures, NULL,
 };
 
 const LogitlabPlugin *logitlab_plugin(void) { return TABLE; }
