@@ -59,7 +59,7 @@ pub fn copy_with_time(from: &Path, to: &Path) -> Result<()> {
     let attempt = || {
         to.parent().map_or(Ok(()), fs::create_dir_all)?;
         fs::copy(from, to)?;
-        fs::File::options().append(true).open(to)?.set_modified(from.metadata()?.modified()?)
+        fs::File::open(to)?.set_modified(from.metadata()?.modified()?)
     };
     attempt().with_context(|| format!("cannot copy {} to {}", from.display(), to.display()))
 }

@@ -10,7 +10,7 @@ use anyhow::{Context, Result, bail, ensure};
 use crate::{cargo, edits, plugin, say};
 
 const TEMPLATE: &str = include_str!("../templates/solver.rs");
-const TEMPLATE_NAME: &str = "my-solver";
+const TEMPLATE_NAME: &str = "name-of-solver";
 
 /// Names that YAML does not read as text, or that a library cannot have.
 const RESERVED: &[&str] = &["true", "false", "null", "std", "alloc", "test"];

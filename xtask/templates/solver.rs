@@ -1,5 +1,5 @@
-//! The `my-solver` method: `w ← w + t·d`, with the direction `d = −∇F(w)` and a length `t` from a
-//! strong Wolfe line search. Put your own update rule in `step`.
+//! The `name-of-solver` method: `w ← w + t·d`, with the direction `d = −∇F(w)` and a length `t`
+//! from a strong Wolfe line search. Put your own update rule in `step`.
 
 use logitlab_core::kernels::vector;
 use logitlab_core::{
@@ -9,7 +9,7 @@ use logitlab_core::{
 /// The methods of this crate.
 pub const METHODS: &[Method] = &[Method { info, create }];
 
-const NAME: &str = "my-solver";
+const NAME: &str = "name-of-solver";
 
 /// Steps without progress after which the method has stalled.
 const PATIENCE: u32 = 100;

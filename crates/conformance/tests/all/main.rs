@@ -22,7 +22,7 @@ fn no_two_built_in_solvers_share_a_name() {
 
 #[test]
 fn a_new_solver_conforms_on_every_smooth_problem() {
-    let verdict = check(linked("my-solver"));
+    let verdict = check(linked("name-of-solver"));
     assert!(verdict.broken().is_empty(), "{verdict}");
     assert_eq!(verdict.n_accepted(), cases::all().iter().filter(|case| case.l1 == 0.0).count());
 }
