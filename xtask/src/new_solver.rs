@@ -156,7 +156,7 @@ fn make_outside(root: &Path, name: &str, folder: &Path) -> Result<()> {
     edits::write_all(&files)?;
     plugin::share_build(root, &folder.join("target"));
     let library = format!("target/release/{DLL_PREFIX}{}{DLL_SUFFIX}", identifier(name));
-    let (library, folder) = (std::path::absolute(folder.join(library))?, folder.display());
+    let (library, folder) = (folder.canonicalize()?.join(library), folder.display());
     say(&format!(
         "Made {folder}. Its update rule is in src/lib.rs.\n\n  \
          build it:  cargo build --release, in that folder\n  \

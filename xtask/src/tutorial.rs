@@ -15,8 +15,8 @@ use crate::{cargo, edits, say};
 
 const PAGE: &str = "docs/tutorial.md";
 
-/// The report that the tutorial ends with, and the solver whose curve it must show.
-const GOAL: (&str, &str) = ("conjugate/results/report.html", "conjugate");
+/// The folder of the report that the tutorial ends with, and the solver whose curve it must show.
+const GOAL: (&str, &str) = ("conjugate/results", "conjugate[");
 
 #[derive(Debug, PartialEq)]
 struct Block<'a> {
@@ -124,12 +124,9 @@ pub fn run(arguments: &[OsString]) -> Result<ExitCode> {
         terminal.follow(&block).with_context(|| format!("{PAGE}, line {}", block.line))?;
     }
     let report = terminal.home.join(GOAL.0);
-    let page = edits::read(&report)?;
-    ensure!(
-        page.contains("<svg") && page.contains(GOAL.1),
-        "the report shows no curve of `{}`",
-        GOAL.1
-    );
+    let shows_curve = |figure: &PathBuf| edits::read(figure).is_ok_and(|svg| svg.contains(GOAL.1));
+    let figures = edits::files_under(&report.join("figures"))?;
+    ensure!(figures.iter().any(shows_curve), "no figure shows a curve of the new solver");
     say(&format!("The tutorial works, and ends in {}", report.display()));
     Ok(ExitCode::SUCCESS)
 }
