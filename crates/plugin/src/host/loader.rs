@@ -95,8 +95,8 @@ pub fn load_all(path: impl AsRef<Path>) -> Result<Vec<LoadedMethod>, LoadError> 
     }
     // SAFETY: the table of every version begins with the version.
     match unsafe { table.cast::<u32>().read() } {
-        // SAFETY: the table is of this version, and the library stays loaded.
         abi::ABI_VERSION => {
+            // SAFETY: the table is of this version, and the library stays loaded.
             unsafe { read_table(table) }.map_err(|cause| LoadError::Malformed { path, cause })
         }
         found => Err(LoadError::Version { path, found }),
