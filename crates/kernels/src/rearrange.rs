@@ -122,7 +122,7 @@ impl Matrix<'_> {
                 const BAND: usize = 64;
                 let mut values = vec![0.0; wanted.len() * n_rows];
                 for first in (0..n_rows).step_by(BAND) {
-                    for (target, &column) in values.chunks_exact_mut(n_rows).zip(wanted) {
+                    for (target, &column) in values.chunks_exact_mut(n_rows.max(1)).zip(wanted) {
                         for row in first..n_rows.min(first + BAND) {
                             target[row] = source[row * self.n_columns() + column as usize];
                         }

@@ -313,6 +313,13 @@ trait Tile {
 /// instead of being masked, since masked stores are very slow on some processors.
 #[inline(always)]
 fn for_each_tile<S: Simd>(simd: S, n_outputs: usize, mut tile: impl Tile) {
+    #[cfg(target_arch = "x86_64")]
+    if S::F64_LANES > 4
+        && (4..S::F64_LANES).contains(&n_outputs)
+        && let Some(half) = pulp::x86::V3::try_new()
+    {
+        return cover(half, n_outputs, &mut tile);
+    }
     if n_outputs >= S::F64_LANES {
         cover(simd, n_outputs, &mut tile);
     } else if n_outputs > 0 {
