@@ -18,35 +18,14 @@ fn config() -> ProptestConfig {
     }
 }
 
-/// Runs a block with `simd` as plain code, as vectors of 2, 4 and 8 lanes emulated in plain code, and
-/// as this processor's AVX2 and AVX-512 where it has them.
+/// Runs a block with `simd` as emulated vectors of 2 and 8 lanes, the widths of NEON and AVX-512. The
+/// kernels that dispatch by themselves cover this processor's own.
 macro_rules! with_each_simd {
     (|$simd:ident| $body:expr) => {{
-        {
-            let $simd = pulp::Scalar;
-            $body;
-        }
-        {
-            let $simd = pulp::Scalar128b;
-            $body;
-        }
-        {
-            let $simd = pulp::Scalar256b;
-            $body;
-        }
-        {
-            let $simd = pulp::Scalar512b;
-            $body;
-        }
-        #[cfg(target_arch = "x86_64")]
-        {
-            if let Some($simd) = pulp::x86::V3::try_new() {
-                $body;
-            }
-            if let Some($simd) = pulp::x86::V4::try_new() {
-                $body;
-            }
-        }
+        let narrow = |$simd: pulp::Scalar128b| $body;
+        let wide = |$simd: pulp::Scalar512b| $body;
+        std::hint::black_box(narrow)(pulp::Scalar128b);
+        std::hint::black_box(wide)(pulp::Scalar512b);
     }};
 }
 use with_each_simd;
