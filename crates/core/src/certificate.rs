@@ -34,6 +34,11 @@ pub struct Certificate {
 }
 
 impl Certificate {
+    /// The better of two bounds for one point.
+    pub fn tighter(self, other: Self) -> Self {
+        if other.excess < self.excess { other } else { self }
+    }
+
     /// A bound on the gap, given `F(0)`. Where zero is the optimum to rounding, it is the excess.
     pub fn gap(&self, at_zero: f64) -> f64 {
         let (gained, rounding) = (at_zero - self.objective, 8.0 * f64::EPSILON * at_zero.abs());
@@ -179,51 +184,62 @@ impl Quadratic<'_> {
     }
 
     /// The bound from a Newton step in the last `order` parameters, whose Hessian is `matrix`.
+    ///
+    /// Under L1 the step moves the weights that are not 0, or want to leave it, until their slopes are
+    /// a hair inside the L1 strength. Rounding then cannot push them outside, which would cost far more.
     fn certify_block(
         &self,
         penalty: &Penalty,
-        matrix: Vec<f64>,
+        mut matrix: Vec<f64>,
         order: usize,
         n_free: usize,
     ) -> Certificate {
-        let diagonal: Vec<f64> =
-            matrix.iter().step_by(order + 1).skip(order - n_free).copied().collect();
+        const SLOPE_ROUNDING: f64 = 1e-14;
+        let diagonal: Vec<f64> = matrix.iter().step_by(order + 1).copied().collect();
+        let (first, mut step) = (self.point.len() - order, zeroed(self.point.len()));
+        for (place, at) in (first..self.point.len()).enumerate() {
+            let (value, slope, l1) = (self.point[at], self.gradient[at], penalty.l1_at(at));
+            let inside = (l1 - SLOPE_ROUNDING * diagonal[place].sqrt()).max(0.0);
+            if value == 0.0 && slope.abs() < inside {
+                matrix[place * (order + 1)] = 0.0;
+            }
+            step[at] = -slope - inside.copysign(if value == 0.0 { -slope } else { value });
+        }
         let Some(factor) = Cholesky::new(matrix, order, parallel::n_rayon_threads()) else {
             return self.no_bound(penalty);
         };
-        let first = self.point.len() - order;
-        let mut step = zeroed(self.point.len());
-        vector::set_scaled(&mut step[first..], -1.0, &self.gradient[first..]);
         factor.solve(&mut step[first..]);
-        self.certify_step(penalty, &step, &diagonal)
+        self.certify_step(penalty, &step, &diagonal[order - n_free..])
     }
 
     /// The best bound that costs at most about `passes`. Without a penalty there is none but the
     /// one from the whole Hessian, which is taken at any cost that memory allows.
     pub fn certify(&self, problem: &dyn Problem, passes: f64) -> Certificate {
         let (penalty, shape) = (problem.penalty(), problem.shape());
-        let order = shape.n_parameters();
-        let is_affordable =
-            penalty.is_zero() || penalty.l1() == 0.0 && self.curvature.matrix_cost() <= passes;
+        let (order, mut best) = (shape.n_parameters(), self.no_bound(penalty));
+        let is_affordable = penalty.is_zero() || self.curvature.matrix_cost() <= passes;
         if is_affordable && memory::require_hessian(order).is_ok() {
             let mut matrix = vec![0.0; order * order];
             self.curvature.matrix(&mut matrix);
             let n_free = if penalty.is_zero() { order } else { shape.n_intercepts };
-            let certificate = self.certify_block(penalty, matrix, order, n_free);
-            if certificate.excess.is_finite() {
-                return certificate;
-            }
+            best = self.certify_block(penalty, matrix, order, n_free);
         }
-        if penalty.is_zero() {
-            return self.no_bound(penalty);
+        if penalty.is_zero() || penalty.l1() == 0.0 && best.excess.is_finite() {
+            return best;
         }
         if shape.n_intercepts == 0 {
-            return self.ignoring_intercepts(penalty);
+            return best.tighter(self.ignoring_intercepts(penalty));
         }
         let mut matrix = vec![0.0; shape.n_intercepts.pow(2)];
         self.curvature.intercept_matrix(&mut matrix);
-        self.certify_block(penalty, matrix, shape.n_intercepts, shape.n_intercepts)
+        best.tighter(self.certify_block(penalty, matrix, shape.n_intercepts, shape.n_intercepts))
     }
+}
+
+/// The passes that the last certificate of a run may cost: more than it took, and on a small problem
+/// any that takes a moment.
+pub fn final_allowance(problem: &dyn Problem) -> f64 {
+    problem.work().passes().max(64.0).max(1e6 / problem.shape().n_events as f64)
 }
 
 /// `F` and a bound at any point; see [`Quadratic::certify`].

@@ -293,8 +293,15 @@ impl<'a> Design<'a> {
     /// The cost of a pass, in multiply-adds of a sparse product with one output.
     pub fn pass_cost(&self) -> usize {
         const NORMALISER_COST: usize = 4;
-        let entries = self.features.n_stored() / if self.features.is_sparse() { 1 } else { 3 };
-        entries * (1 + self.layout.scores_per_row() / 3) + NORMALISER_COST * self.n_scores()
+        /// The mispredicted ends of a sparse row's loops.
+        const SPARSE_ROW_COST: usize = 8;
+        let (entries, per_row) = match self.features.is_sparse() {
+            true => (self.features.n_stored(), SPARSE_ROW_COST),
+            false => (self.features.n_stored() / 3, 0),
+        };
+        entries * (1 + self.layout.scores_per_row() / 3)
+            + NORMALISER_COST * self.n_scores()
+            + per_row * self.features.n_rows()
     }
 
     /// Writes the scores of some events at `point`, offsets included.

@@ -159,11 +159,13 @@ impl Examiner {
                 own
             }
             own => {
-                let allowance = if is_last { passes.max(64.0) } else { passes / 4.0 + 4.0 };
+                let allowance = if is_last {
+                    certificate::final_allowance(problem)
+                } else {
+                    passes / 4.0 + 4.0
+                };
                 let general = certificate::certify(problem, driver.result().0, allowance);
-                own.into_iter()
-                    .chain(free)
-                    .fold(general, |a, b| if b.excess < a.excess { b } else { a })
+                own.into_iter().chain(free).fold(general, Certificate::tighter)
             }
         };
         let spent = (problem.work().passes() - before).max(f64::MIN_POSITIVE);

@@ -98,11 +98,12 @@ impl Information {
         // The diagonal of T·C·Tᵀ.
         let rows = self.covariance.chunks_exact(order.max(1));
         let half: Vec<Vec<f64>> = rows.map(|row| transform(&mut row.iter().copied())).collect();
-        let variance =
-            |parameter: usize| transform(&mut half.iter().map(|row| row[parameter]))[parameter];
-        (0..n_parameters)
-            .map(variance)
-            .map(|variance| (variance > 0.0).then(|| variance.sqrt()))
-            .collect()
+        // In two factors, since a variance can overflow where its root does not.
+        let error = |parameter: usize| {
+            let size = half.iter().map(|row| row[parameter].abs()).fold(0.0, f64::max);
+            let rest = transform(&mut half.iter().map(|row| row[parameter] / size))[parameter];
+            (rest > 0.0).then(|| size.sqrt() * rest.sqrt())
+        };
+        (0..n_parameters).map(error).collect()
     }
 }

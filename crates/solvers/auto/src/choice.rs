@@ -1,8 +1,9 @@
 //! The cost model. Costs are in the unit of [`logitlab_core::Design::pass_cost`], about a nanosecond.
 
 use logitlab_core::kernels::parallel;
-use logitlab_core::{Dataset, Method, Problem, Value, smoothness};
+use logitlab_core::{Dataset, Method, Problem, Value, memory, smoothness};
 use logitlab_newton::{CONJUGATE_GRADIENTS, RAPHSON};
+use logitlab_proximal_newton::prefers_matrix;
 use logitlab_sampled_newton::Plan;
 
 /// A Newton step that costs less than this is not worth sampling for.
@@ -29,11 +30,7 @@ impl Candidate {
 /// The solvers for a problem, the fastest first and then ever safer ones.
 pub(crate) fn candidates(problem: &dyn Problem) -> Vec<Candidate> {
     if problem.penalty().l1() > 0.0 {
-        let proximal = Candidate::plain(logitlab_proximal_newton::METHODS[0]);
-        return vec![
-            proximal,
-            Candidate::with(logitlab_gradient::METHODS[0], "momentum", "nesterov"),
-        ];
+        return with_l1(problem);
     }
     let (newton, truncated) = (Candidate::plain(RAPHSON), Candidate::plain(CONJUGATE_GRADIENTS));
     let Some(data) = problem.dataset() else { return vec![newton, truncated] };
@@ -57,8 +54,11 @@ pub(crate) fn candidates(problem: &dyn Problem) -> Vec<Candidate> {
         trial_passes: Some((by_others / dual_sweep / 3.0).max(8.0)),
         ..Candidate::plain(logitlab_dual::METHODS[0])
     };
-    let sampled = Candidate::plain(logitlab_sampled_newton::METHODS[0]);
     let is_newton_affordable = 10.0 * newton_step < by_truncated;
+    let sampled = Candidate {
+        trial_passes: is_newton_affordable.then(|| trial_before_matrix(data)),
+        ..Candidate::plain(logitlab_sampled_newton::METHODS[0])
+    };
     let offers = [
         (by_dual < by_others, dual),
         (by_sampling < by_truncated, sampled),
@@ -69,6 +69,28 @@ pub(crate) fn candidates(problem: &dyn Problem) -> Vec<Candidate> {
         .into_iter()
         .filter_map(|(is_offered, candidate)| is_offered.then_some(candidate))
         .collect()
+}
+
+fn with_l1(problem: &dyn Problem) -> Vec<Candidate> {
+    let method = logitlab_proximal_newton::METHODS[0];
+    let last = Candidate::with(logitlab_gradient::METHODS[0], "momentum", "nesterov");
+    let on_matrix = Candidate::with(method, "model", "matrix");
+    let Some(data) = problem.dataset().filter(|data| !prefers_matrix(data.design())) else {
+        return vec![on_matrix, last];
+    };
+    // Coordinate descent on columns crawls if they are nearly collinear, and the Hessian's solves do not.
+    let fits = memory::require_hessian(problem.shape().n_parameters()).is_ok();
+    let on_columns = Candidate {
+        trial_passes: fits.then(|| trial_before_matrix(data)),
+        ..Candidate::with(method, "model", "columns")
+    };
+    [on_columns].into_iter().chain(fits.then_some(on_matrix)).chain([last]).collect()
+}
+
+/// The passes that a solver gets before one with the whole Hessian takes over: several of that one's steps.
+fn trial_before_matrix(data: &Dataset<'_>) -> f64 {
+    let design = data.design();
+    40.0 + 5.0 * (design.hessian_cost() + design.factorisation_cost()) / design.pass_cost() as f64
 }
 
 /// How strongly events interact under the penalty: an event's curvature over `l2·n`. With more columns

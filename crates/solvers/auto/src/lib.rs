@@ -89,9 +89,15 @@ impl Auto<'_> {
     }
 
     fn is_optimal(&mut self) -> bool {
-        let is_tight = |bound: Certificate| bound.excess <= ROUNDING_EXCESS * bound.objective;
+        // Under L1 a bound is linear in the gradient's rounding, not quadratic.
+        let rounding = ROUNDING_EXCESS * if self.problem.penalty().l1() > 0.0 { 1e3 } else { 1.0 };
+        let is_tight = |bound: Certificate| bound.excess <= rounding * bound.objective;
         self.solver.certificate().is_some_and(is_tight)
-            || is_tight(certificate::certify(self.problem, self.solver.point(), 8.0))
+            || is_tight(certificate::certify(
+                self.problem,
+                self.solver.point(),
+                certificate::final_allowance(self.problem),
+            ))
     }
 
     /// Returns whether another solver took over. It starts from zero if that is the better point.

@@ -2,7 +2,7 @@
 //!
 //! The dual variables are probabilities `qᵢ` for each event, and `w = −Σ sᵢ·Xᵢᵀ(qᵢ − yᵢ)/(l2·Σ sᵢ)`. A
 //! visit to an event maximises the dual over its `qᵢ`. A step is one sweep over all events, and then a
-//! few over those that interact most with the others.
+//! few over those whose share of the duality gap is above the mean.
 //!
 //! The dual cannot hold an unpenalised intercept. So the intercept is a constant feature, penalised
 //! for its distance from where it last was: the proximal point method, which removes the bias.
@@ -14,7 +14,7 @@ mod sweep;
 mod value;
 
 use logitlab_core::certificate::Certificate;
-use logitlab_core::kernels::{vector, zeroed};
+use logitlab_core::kernels::{parallel, vector, zeroed};
 use logitlab_core::line_search::{StallWatch, rounding};
 use logitlab_core::{
     Dataset, Declined, Evidence, Guarantee, Method, Parameter, Problem, Random, Setup, Solver,
@@ -23,16 +23,22 @@ use logitlab_core::{
 use pulp::Scalar;
 use rand::seq::SliceRandom;
 
-use sweep::{State, Visit, sweep};
+use sweep::{State, Visit, prepare, sweep};
 
 /// The methods of this crate.
 pub const METHODS: &[Method] = &[Method { info, create }];
 
-/// The most sweeps over the uncertain events in one step.
-const MOST_REVISITS: usize = 6;
+/// The most sweeps over the events that are behind in one step.
+const MOST_REVISITS: usize = 200;
 
 /// What those sweeps may cost together.
-const REVISIT_PASSES: f64 = 0.7;
+const REVISIT_PASSES: f64 = 0.6;
+
+/// An event needs no more of them once its gap is below this share of the mean.
+const CAUGHT_UP: f64 = 0.35;
+
+/// Two events that undo each other's steps show a gap only in turn, so each keeps this share of its last.
+const GAP_MEMORY: f64 = 0.1;
 
 /// An event is passed over if its gap is below this share of the mean that the sweep expects.
 const NEGLIGIBLE_SHARE: f64 = 0.03;
@@ -44,7 +50,7 @@ fn info() -> SolverInfo {
     let revisit = Parameter::flag(
         "revisit",
         true,
-        "Whether uncertain events get further sweeps in each step",
+        "Whether events with a large gap get further sweeps in each step",
     );
     SolverInfo::new("sdca", Guarantee::Exact, "Dual coordinate ascent: for wide problems with L2")
         .seeded()
@@ -60,17 +66,22 @@ fn create<'p>(setup: Setup<'p, '_>) -> Result<Box<dyn Solver + 'p>, Declined> {
     }
     memory::require("the dual variables", 8.0 * design.n_scores() as f64)?;
     let is_at_zero = setup.start.iter().all(|&value| value == 0.0);
+    let state = State {
+        data,
+        point: zeroed(setup.start.len()),
+        duals: zeroed(design.n_scores()),
+        gain: 1.0 / (l2 * data.total_weight()),
+        intercept_square: intercept_square(data, l2),
+        negligible: 0.0,
+    };
+    let visits = parallel::map_ranges(design.n_events(), design.features().n_stored(), |events| {
+        prepare(&state, events)
+    });
+    problem.work().add_passes(1.0);
     Ok(Box::new(DualAscent {
         problem,
-        state: State {
-            data,
-            point: zeroed(setup.start.len()),
-            duals: zeroed(design.n_scores()),
-            gain: 1.0 / (l2 * data.total_weight()),
-            intercept_square: intercept_square(data, l2),
-            negligible: 0.0,
-        },
-        visits: (0..design.n_events() as u32).map(Visit::new).collect(),
+        state,
+        visits: visits.concat(),
         random: setup.random(),
         start: (!is_at_zero).then(|| setup.start.to_vec()),
         anchor: vec![0.0; design.n_intercepts()],
@@ -97,7 +108,19 @@ fn intercept_square(data: &Dataset<'_>, l2: f64) -> f64 {
     let mut mean = vec![0.0; features.n_columns()];
     let share = 1.0 / rows().len() as f64;
     rows().for_each(|row| row.add_to(Scalar, share, &mut mean));
-    INTERCEPT_FREEDOM * share * rows().map(|row| row.dot(Scalar, &mean)).sum::<f64>() + 16.0 * l2
+    // Nor may the pull of the anchor outweigh the curvature that the rarest class gives its intercept.
+    let mut sizes = vec![0.0; data.design().n_intercepts().max(2)];
+    data.labels()
+        .iter()
+        .enumerate()
+        .for_each(|(event, &label)| sizes[label as usize] += data.weight(event));
+    let rarity = sizes
+        .iter()
+        .map(|size| data.total_weight() / size)
+        .fold(0.0, f64::max)
+        .min(data.labels().len() as f64);
+    INTERCEPT_FREEDOM * share * rows().map(|row| row.dot(Scalar, &mean)).sum::<f64>()
+        + (8.0 + 4.0 * rarity) * l2
 }
 
 struct DualAscent<'p> {
@@ -133,15 +156,19 @@ impl Solver for DualAscent<'_> {
         vector::add_scaled(&mut self.anchor, 1.0, &imbalance);
         vector::add_scaled(&mut self.state.point[data.design().n_weights()..], 1.0, &imbalance);
         self.visits.shuffle(&mut self.random);
-        let (total_gap, mut uncertain) = sweep(&mut self.state, &mut self.visits);
-        let mut passes = 1.0;
-        for _ in 0..if self.revisits { MOST_REVISITS } else { 0 } {
-            let share = uncertain.len() as f64 / n_events;
-            if passes + share > 1.0 + REVISIT_PASSES {
+        let total_gap = sweep(&mut self.state, &mut self.visits, 0.0);
+        let (mut passes, mean_gap) = (1.0, total_gap / n_events);
+        let is_behind = |visit: &&Visit| self.revisits && visit.gap > mean_gap;
+        let mut behind: Vec<Visit> = self.visits.iter().filter(is_behind).copied().collect();
+        self.state.negligible *= GAP_MEMORY;
+        for _ in 0..MOST_REVISITS {
+            let share = behind.len() as f64 / n_events;
+            if behind.is_empty() || passes + share > 1.0 + REVISIT_PASSES {
                 break;
             }
-            uncertain.shuffle(&mut self.random);
-            uncertain = sweep(&mut self.state, &mut uncertain).1;
+            behind.shuffle(&mut self.random);
+            sweep(&mut self.state, &mut behind, GAP_MEMORY);
+            behind.retain(|visit| visit.gap > CAUGHT_UP * mean_gap);
             passes += share;
         }
         self.problem.work().add_passes(passes);

@@ -50,7 +50,7 @@ impl Simplex {
     }
 
     /// Takes in an event, whose `duals` are `a − y`. Returns about `KL(a ‖ p)`, its share of the duality
-    /// gap, and `Q` times its variance, which says how strongly it interacts with other events.
+    /// gap.
     #[inline(always)]
     pub(crate) fn measure<S: Simd>(
         &mut self,
@@ -60,7 +60,7 @@ impl Simplex {
         duals: &[f64],
         label: usize,
         stiffness: f64,
-    ) -> (f64, f64) {
+    ) -> f64 {
         let is_logistic = matches!(layout, Layout::Logistic);
         self.padded = (scores.len() + usize::from(is_logistic)).next_multiple_of(S::F64_LANES);
         let (logarithms, before) =
@@ -100,7 +100,7 @@ impl Simplex {
                 gap,
             );
         }
-        (simd.reduce_sum_f64s(gap), 2.0 * self.stiffness * inverse * (1.0 - inverse))
+        simd.reduce_sum_f64s(gap)
     }
 
     /// Writes the best `q − y` of the event that was last measured.

@@ -1,14 +1,12 @@
 //! A sweep of coordinate steps over some events.
 
+use std::ops::Range;
+
 use logitlab_core::kernels::{Row, prefetch};
 use logitlab_core::{Dataset, Design, Layout};
 use pulp::{Arch, Simd};
 
 use crate::simplex::Simplex;
-
-/// An event is *uncertain* if its stiffness times its variance is above this. Its own step then moves
-/// its scores, and those of events like it, by a good part of the distance to their optimum.
-const UNCERTAIN: f64 = 0.3;
 
 /// The dual variables, and the point that follows them.
 pub(crate) struct State<'p> {
@@ -23,21 +21,47 @@ pub(crate) struct State<'p> {
     pub(crate) negligible: f64,
 }
 
-/// An event, with what its first visit learns.
+/// An event, with what a visit needs to know of it.
 #[derive(Clone, Copy)]
 pub(crate) struct Visit {
     event: u32,
-    /// Of the event's rows, with the intercept's feature. NaN until the first visit.
+    /// Of the event's rows, with the intercept's feature.
     squared_norm: f32,
     /// The one value of a row of scaled indicators, whose values then need not be read again. Else NaN.
     common_value: f64,
+    /// Its weighted share of the duality gap, as its last visits found it.
+    pub(crate) gap: f64,
+}
+
+/// Reads the rows of some events.
+#[pulp::with_simd(prepare = Arch::new())]
+#[inline(always)]
+pub(crate) fn prepare_with<S: Simd>(
+    simd: S,
+    state: &State<'_>,
+    events: Range<usize>,
+) -> Vec<Visit> {
+    let (design, mut visits) = (state.data.design(), Vec::with_capacity(events.len()));
+    for event in events {
+        let mut squared_norm = state.intercept_square;
+        for row in design.rows_of(event..event + 1) {
+            squared_norm += design.features().row(row).squared_norm(simd);
+        }
+        let common_value = match design.layout() {
+            Layout::Logistic => design.features().row(event).common_value().unwrap_or(f64::NAN),
+            _ => f64::NAN,
+        };
+        visits.push(Visit {
+            event: event as u32,
+            squared_norm: squared_norm as f32,
+            common_value,
+            gap: 0.0,
+        });
+    }
+    visits
 }
 
 impl Visit {
-    pub(crate) fn new(event: u32) -> Self {
-        Self { event, squared_norm: f32::NAN, common_value: f64::NAN }
-    }
-
     #[inline(always)]
     fn first_row(&self, design: &Design<'_>) -> usize {
         design.rows_of(self.event as usize..self.event as usize + 1).start
@@ -49,37 +73,23 @@ impl Visit {
         let row = design.features().row(self.first_row(design));
         if self.common_value.is_nan() { (1.0, row) } else { (self.common_value, row.pattern()) }
     }
-
-    #[inline(always)]
-    fn learn<S: Simd>(&mut self, simd: S, state: &State<'_>) {
-        let (design, event) = (state.data.design(), self.event as usize);
-        let mut squared_norm = state.intercept_square;
-        for row in design.rows_of(event..event + 1) {
-            squared_norm += design.features().row(row).squared_norm(simd);
-        }
-        self.squared_norm = squared_norm as f32;
-        if let Layout::Logistic = design.layout() {
-            self.common_value = design.features().row(event).common_value().unwrap_or(f64::NAN);
-        }
-    }
 }
 
-/// Visits the events in turn. Returns the sum of their weighted gaps, and those that are uncertain.
+/// Visits the events in turn. Returns the sum of their weighted gaps. Each one keeps its own, or `memory`
+/// times its earlier one if that is greater.
 #[pulp::with_simd(sweep = Arch::new())]
 #[inline(always)]
 pub(crate) fn sweep_with<S: Simd>(
     simd: S,
     state: &mut State<'_>,
     visits: &mut [Visit],
-) -> (f64, Vec<Visit>) {
+    memory: f64,
+) -> f64 {
     let (data, design) = (state.data, state.data.design());
     let (mut simplex, mut scores) = (Simplex::new::<S>(design.most_scores()), Vec::new());
-    let (mut total_gap, mut uncertain) = (0.0, Vec::new());
+    let mut total_gap = 0.0;
     let is_logistic = matches!(design.layout(), Layout::Logistic);
     for position in 0..visits.len() {
-        if visits[position].squared_norm.is_nan() {
-            visits[position].learn(simd, state);
-        }
         let (weights, intercepts) = state.point.split_at_mut(design.n_weights());
         // Each of these loads depends on the one before, so they are asked for in turn.
         if let [_, next, soon, _, later, ..] = &visits[position..] {
@@ -105,13 +115,11 @@ pub(crate) fn sweep_with<S: Simd>(
         }
         let (gain, label) = (state.gain * data.weight(event), data.labels()[event] as usize);
         let stiffness = gain * f64::from(visit.squared_norm);
-        let (gap, coupling) =
-            simplex.measure(simd, design.layout(), &scores, duals, label, stiffness);
-        total_gap += data.weight(event) * gap;
-        if coupling > UNCERTAIN {
-            uncertain.push(visit);
-        }
-        if data.weight(event) * gap <= state.negligible {
+        let gap = data.weight(event)
+            * simplex.measure(simd, design.layout(), &scores, duals, label, stiffness);
+        total_gap += gap;
+        visits[position].gap = gap.max(memory * visit.gap);
+        if gap <= state.negligible {
             continue;
         }
         simplex.maximise(simd, &mut scores);
@@ -129,5 +137,5 @@ pub(crate) fn sweep_with<S: Simd>(
             .zip(&scores)
             .for_each(|(intercept, factor)| *intercept += state.intercept_square * factor);
     }
-    (total_gap, uncertain)
+    total_gap
 }

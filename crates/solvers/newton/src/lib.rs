@@ -7,7 +7,7 @@ mod raphson;
 
 use logitlab_core::kernels::vector;
 use logitlab_core::line_search::rounding;
-use logitlab_core::{Descent, Evidence, Method, Setup, Solver, Step};
+use logitlab_core::{Descent, Evidence, Method, Setup, Solver, Step, objective_at_zero};
 
 /// `newton`.
 pub const RAPHSON: Method = raphson::METHOD;
@@ -17,6 +17,8 @@ pub const CONJUGATE_GRADIENTS: Method = conjugate::METHOD;
 
 /// The methods of this crate.
 pub const METHODS: &[Method] = &[RAPHSON, fisher::METHOD, CONJUGATE_GRADIENTS];
+
+const CRAWLING_LENGTH: f64 = 0.01;
 
 /// A way to solve the Newton equations.
 trait Direction {
@@ -58,11 +60,21 @@ impl<D: Direction> Solver for Newton<'_, D> {
         self.decrement = -0.5 * vector::dot(&descent.current.gradient, &self.direction);
         self.length = descent.search(&self.direction, 1.0, f64::INFINITY).unwrap_or(0.0);
         self.estimate = self.decrement * (vector::norm(&descent.current.gradient) / norm).powi(2);
+        // Far from the optimum `F` is nearly piecewise linear, and damped steps crawl along its edges.
+        // It then falls fastest towards zero.
+        if self.length < CRAWLING_LENGTH
+            && descent.current.value > objective_at_zero(descent.problem())
+        {
+            vector::set_scaled(&mut self.direction, -1.0, &descent.current.point);
+            if descent.search(&self.direction, 1.0, f64::INFINITY).is_some() {
+                self.estimate = f64::INFINITY;
+                return Step::Moved;
+            }
+        }
         if self.length > 0.0 && descent.verdict() == Step::Moved {
             return Step::Moved;
         }
-        // Far from the optimum every probability can round to 0 or 1, and the Hessian to 0.
-        // The gradient still shows the way.
+        // Where probabilities round to 0 or 1 the Hessian is blind, but the gradient still shows the way.
         let value = descent.current.value;
         let escaped =
             descent.search_steepest(0.5) && descent.current.value < value - rounding(value);

@@ -119,7 +119,7 @@ impl Columns {
         tolerance: f64,
     ) {
         const MOST_STEPS: usize = 10;
-        const MOST_SWEEPS: usize = 200;
+        const MOST_SWEEPS: usize = 50;
         let (design, penalty) = (data.design(), problem.penalty());
         let each = |of: fn(&Penalty, usize) -> f64| {
             self.parameters.iter().map(|&at| of(penalty, at)).collect::<Vec<_>>()

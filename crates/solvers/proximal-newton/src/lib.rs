@@ -12,7 +12,7 @@ mod working_set;
 use logitlab_core::certificate::Quadratic;
 use logitlab_core::kernels::vector;
 use logitlab_core::line_search::rounding;
-use logitlab_core::{Guarantee, Method, Parameter, Problem, SolverInfo};
+use logitlab_core::{Design, Guarantee, Method, Parameter, Problem, SolverInfo};
 
 /// The methods of this crate.
 pub const METHODS: &[Method] = &[Method {
@@ -28,11 +28,7 @@ pub const METHODS: &[Method] = &[Method {
     },
     create: |setup| {
         let uses_matrix = match setup.parameters.choice("model") {
-            "cheapest" => setup.problem.dataset().is_none_or(|data| {
-                let design = data.design();
-                design.hessian_cost() + 4.0 * design.factorisation_cost()
-                    < MATRIX_PASSES * design.pass_cost() as f64
-            }),
+            "cheapest" => setup.problem.dataset().is_none_or(|data| prefers_matrix(data.design())),
             choice => choice == "matrix",
         };
         if uses_matrix { matrix::create(setup) } else { working_set::create(setup) }
@@ -41,6 +37,12 @@ pub const METHODS: &[Method] = &[Method {
 
 /// What coordinate descent on columns spends on one model, in passes, when most parameters are in use.
 const MATRIX_PASSES: f64 = 60.0;
+
+/// Whether the whole Hessian should be faster than a working set of columns.
+pub fn prefers_matrix(design: &Design<'_>) -> bool {
+    design.hessian_cost() + 4.0 * design.factorisation_cost()
+        < MATRIX_PASSES * design.pass_cost() as f64
+}
 
 /// Shortens a step until `F` falls by a share of the `promised` change, or as far as rounding can tell.
 /// The accepted length is the last one passed to `objective`.

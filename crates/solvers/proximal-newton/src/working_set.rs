@@ -14,8 +14,8 @@ const NEAR: f64 = 0.85;
 /// The size of the working set over the number of non-zero weights.
 const GROWTH: f64 = 2.5;
 
-/// The first working set has a member for this many scores, whose number bounds the support of a lasso.
-const SCORES_PER_MEMBER: usize = 24;
+/// The first working set has a member for this many events, whose number limits the support of a lasso.
+const EVENTS_PER_MEMBER: usize = 24;
 
 /// What a step cuts the violation to once the set is complete.
 const CLOSING_REDUCTION: f64 = 0.01;
@@ -97,8 +97,9 @@ impl OnWorkingSet<'_> {
         if self.columns.as_ref().is_some_and(holds) {
             return true;
         }
-        let size =
-            ((GROWTH * n_used as f64) as usize).max(64).max(self.scores.len() / SCORES_PER_MEMBER);
+        let size = ((GROWTH * n_used as f64) as usize)
+            .max(64)
+            .max(self.problem.shape().n_events / EVENTS_PER_MEMBER);
         if size < self.candidates.len() {
             self.candidates
                 .select_nth_unstable_by(size, |a, b| b.0.total_cmp(&a.0).then(a.1.cmp(&b.1)));

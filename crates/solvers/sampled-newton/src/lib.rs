@@ -146,7 +146,7 @@ impl SampledNewton<'_> {
         self.n_stage_steps > 0 && self.decrement < enough || self.n_stage_steps >= MOST_STAGE_STEPS
     }
 
-    fn search(&mut self) -> bool {
+    fn search(&mut self, is_fresh: bool) -> bool {
         let (current, trial, stage) = (&self.current, &mut self.previous, &mut self.stage);
         let origin = Sample { value: current.value, slope: -2.0 * self.decrement };
         let mut n_trials = 0.0;
@@ -157,6 +157,10 @@ impl SampledNewton<'_> {
             Sample { value: trial.value, slope: vector::dot(&trial.gradient, &self.direction) }
         });
         self.spent_on_metric += n_trials * stage.data().design().pass_cost() as f64;
+        // A new metric that is this far out has missed rows that matter.
+        if is_fresh && length.is_none_or(|length| length < 0.1) {
+            self.plan.enlarge(stage.data().design().n_events());
+        }
         if length.is_some() {
             std::mem::swap(&mut self.current, &mut self.previous);
         } else if n_trials > 0.0 {
@@ -172,7 +176,7 @@ impl SampledNewton<'_> {
             self.renew_metric();
         }
         let before = self.decrement;
-        if !self.search() {
+        if !self.search(is_fresh) {
             self.metric = self.metric.take().filter(|_| is_fresh);
             return if is_fresh { Step::Stalled } else { Step::Moved };
         }

@@ -38,8 +38,8 @@ impl Metric {
         let size = plan.n_rows(n_events);
         // Choosing costs more than it saves unless it leaves out a good part.
         let takes_all = plan.structure == Structure::Whole && size > 0.6 * n_events as f64;
-        if let Some(old) = old.as_ref().filter(|_| !takes_all) {
-            stage.weigh_rows(&old.diagonal);
+        if !takes_all {
+            stage.weigh_rows(old.as_ref().map(|old| &old.diagonal[..]));
         }
         let mut storage: Vec<_> =
             old.into_iter().flat_map(|old| old.factors).map(Cholesky::into_storage).collect();

@@ -103,6 +103,11 @@ impl Plan {
         affordable.max(self.least_rows).min(n_events as f64)
     }
 
+    /// Doubles the rows of later Hessians.
+    pub(crate) fn enlarge(&mut self, n_events: usize) {
+        self.least_rows = 2.0 * self.n_rows(n_events);
+    }
+
     pub(crate) fn metric_cost(&self, n_events: usize) -> f64 {
         self.n_blocks * self.n_rows(n_events) * self.row_cost + self.factorisation_cost
     }

@@ -1,7 +1,9 @@
 //! A stage: the problem on a sample of the events, or on all of them.
 
 use logitlab_core::kernels::{parallel, zeroed};
-use logitlab_core::{Dataset, Expansion, Iterate, Layout, LocalProblem, Penalty, Problem, Work};
+use logitlab_core::{
+    Curvature, Dataset, Expansion, Iterate, Layout, LocalProblem, Penalty, Problem, Work,
+};
 
 use crate::sample::{draw, uniform};
 
@@ -104,12 +106,18 @@ impl<'p> Stage<'p> {
         self.problem.curvature(&self.residuals)
     }
 
-    /// Measures the leverages, once, given the Hessian's diagonal.
-    pub(crate) fn weigh_rows(&mut self, diagonal: &[f64]) {
+    /// Measures the leverages, once, by an earlier Hessian's diagonal or else by the exact one.
+    pub(crate) fn weigh_rows(&mut self, diagonal: Option<&[f64]>) {
         if !self.leverages.is_empty() {
             return;
         }
         let design = self.problem.data().design();
+        let mut exact = Vec::new();
+        let diagonal = diagonal.unwrap_or_else(|| {
+            exact.resize(design.n_parameters(), 0.0);
+            self.curvature().diagonal(&mut exact);
+            &exact
+        });
         let inverse = |entries: &[f64]| {
             Some(1.0 / entries.iter().sum::<f64>()).filter(|inverse| inverse.is_finite())
         };
