@@ -146,7 +146,9 @@ impl Solver for GradientDescent<'_> {
                 match self.try_step(true) {
                     ..=1.0 => break,
                     _ if !self.length.is_normal() => return Step::Stalled,
-                    excess => self.length /= excess.max(2.0).min(1e3),
+                    excess @ ..1e3 => self.length /= excess.max(2.0),
+                    // Far too long, or not a number.
+                    _ => self.length /= 1e3,
                 }
             }
         }

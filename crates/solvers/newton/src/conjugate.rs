@@ -12,6 +12,9 @@ use crate::{Direction, Newton};
 
 const DIAGONAL_SHARE: f64 = 0.01;
 
+/// A direction with less than this share of the greatest curvature has none, to rounding.
+const FLAT: f64 = 1e-13;
+
 pub(crate) const METHOD: Method = Method {
     info: || {
         let summary = "Truncated Newton, by conjugate gradients: for wide problems";
@@ -74,12 +77,16 @@ impl Direction for ConjugateGradients {
         self.search.copy_from_slice(&self.image);
         let norm = vector::norm(&self.residual);
         let tolerance = self.forcing.min((norm / *self.first_norm.get_or_insert(norm)).sqrt());
-        // Past this the residual is rounding, and on a singular Hessian the iterates run away.
-        let enough = (size * tolerance * tolerance).max(1e-30);
+        let enough = size * tolerance * tolerance;
+        // The search direction's squared length under the preconditioner, and the greatest curvature met.
+        let (mut extent, mut steepest) = (size, 0f64);
         for _ in 0..self.max_inner {
             curvature.product(&self.search, &mut self.image);
-            let length = size / vector::dot(&self.search, &self.image);
-            if !(length > 0.0 && length.is_finite()) {
+            let bend = vector::dot(&self.search, &self.image);
+            steepest = steepest.max(bend / extent);
+            let length = size / bend;
+            // On a singular Hessian, rounding would send the iterates far along a flat direction.
+            if !(bend / extent > FLAT * steepest && length.is_finite()) {
                 break;
             }
             vector::add_scaled(direction, length, &self.search);
@@ -88,6 +95,7 @@ impl Direction for ConjugateGradients {
             if size <= enough {
                 break;
             }
+            extent = size + (size / before).powi(2) * extent;
             vector::add_scaled(&mut self.image, size / before, &self.search);
             std::mem::swap(&mut self.search, &mut self.image);
         }
