@@ -92,22 +92,37 @@ fn create<'p>(setup: Setup<'p, '_>) -> Result<Box<dyn Solver + 'p>, Declined> {
     }))
 }
 
-/// The squared value of the intercept's constant feature. Too large, and it couples all events. Too
-/// small, and the weights along the mean row do the intercept's work, at a cost of `l2/‖mean row‖²`.
-fn intercept_square(data: &Dataset<'_>, l2: f64) -> f64 {
+/// The mean squared norm of a few rows, and the squared norm of their mean.
+fn row_squares(data: &Dataset<'_>) -> (f64, f64) {
     const PROBES: usize = 128;
     let features = data.design().features();
-    if data.design().n_intercepts() == 0 {
-        return 0.0;
-    }
     let rows = || {
         (0..features.n_rows())
             .step_by(features.n_rows().div_ceil(PROBES))
             .map(|row| features.row(row))
     };
-    let mut mean = vec![0.0; features.n_columns()];
+    let mut mean = zeroed(features.n_columns());
     let share = 1.0 / rows().len() as f64;
     rows().for_each(|row| row.add_to(Scalar, share, &mut mean));
+    let own: f64 = rows().map(|row| row.squared_norm(Scalar)).sum();
+    (share * own, share * rows().map(|row| row.dot(Scalar, &mean)).sum::<f64>())
+}
+
+/// By how much the direction that all rows share slows the ascent. A step is sized for the whole row
+/// and the intercept, but makes progress only in the part that is the row's own.
+pub fn crowding(data: &Dataset<'_>, l2: f64) -> f64 {
+    let (whole, shared) = row_squares(data);
+    let moved =
+        whole + if data.design().n_intercepts() > 0 { INTERCEPT_FREEDOM * shared } else { 0.0 };
+    (moved / (whole - shared).abs()).min(1.0 + 0.25 * moved / (l2 * data.total_weight())).max(1.0)
+}
+
+/// The squared value of the intercept's constant feature. Too large, and it couples all events. Too
+/// small, and the weights along the mean row do the intercept's work, at a cost of `l2/‖mean row‖²`.
+fn intercept_square(data: &Dataset<'_>, l2: f64) -> f64 {
+    if data.design().n_intercepts() == 0 {
+        return 0.0;
+    }
     // Nor may the pull of the anchor outweigh the curvature that the rarest class gives its intercept.
     let mut sizes = vec![0.0; data.design().n_intercepts().max(2)];
     data.labels()
@@ -119,8 +134,7 @@ fn intercept_square(data: &Dataset<'_>, l2: f64) -> f64 {
         .map(|size| data.total_weight() / size)
         .fold(0.0, f64::max)
         .min(data.labels().len() as f64);
-    INTERCEPT_FREEDOM * share * rows().map(|row| row.dot(Scalar, &mean)).sum::<f64>()
-        + (8.0 + 4.0 * rarity) * l2
+    INTERCEPT_FREEDOM * row_squares(data).1 + (8.0 + 4.0 * rarity) * l2
 }
 
 struct DualAscent<'p> {
