@@ -2,6 +2,8 @@
 //! certified fit shows that it has, and a perfect classifier that it has not. A linear programme
 //! settles what they leave open.
 
+use std::time::Duration;
+
 use logitlab_core::{
     Driver, LocalProblem, Outcome, Problem, Progress, Stop, Stopping, memory, minimise,
 };
@@ -10,14 +12,20 @@ use crate::Separation;
 use crate::inference::Information;
 use crate::prepared::drive;
 
-/// Newton's method needs far fewer steps than this on any data that are not nearly separated.
-const PATIENT_ITERATIONS: u64 = 40;
+/// The steps between two looks for a perfect classifier.
+const ROUND: u64 = 25;
+
+/// Newton-type methods are certified in far fewer steps on any data that are not nearly separated.
+const PATIENT_ITERATIONS: u64 = 4 * ROUND;
+
+/// The programme can take very long on hundreds of dense columns. The fit then ends without a gap.
+const PROGRAMME_LIMIT: Duration = Duration::from_secs(30);
 
 /// The cost of a Hessian, in passes, past which it pays to look for a perfect classifier without one.
 const DEAR_HESSIAN: f64 = 100.0;
 
 pub(crate) enum Existence {
-    /// A certified fit, with the information there.
+    /// A certified fit with the information there or, if the question stayed open, a fit with no gap.
     Found(Outcome, Option<Information>),
     Separated(Separation),
     /// No separation was found, nor a certified fit.
@@ -48,28 +56,36 @@ pub(crate) fn establish<'p>(
         None => (drive("auto", problem, &zero).ok(), Stopping::at_gap(1e-3)),
     };
     let Some(driver) = reference.or(own.as_mut()) else { return Existence::Unknown };
-    let mut max_iterations = PATIENT_ITERATIONS / 2;
+    let mut max_iterations = ROUND;
     loop {
         let outcome = minimise(driver, Stopping { max_iterations, ..stopping }, &mut *observe);
-        if outcome.stop == Stop::Converged {
-            // Separated rows can drop out of the Hessian altogether, and pass for an alias.
-            let information = Information::at(problem, &outcome.point);
-            let n_aliased = information.as_ref().map_or(usize::MAX, Information::n_aliased);
-            let is_sound = n_aliased == 0
-                || Information::at(problem, &zero)
-                    .is_some_and(|at_zero| n_aliased <= at_zero.n_aliased());
-            return match (!is_sound).then(|| Separation::by_programme(data)).flatten() {
-                Some(separation) => Existence::Separated(separation),
-                None => Existence::Found(outcome, information),
-            };
-        }
-        if let Some(separation) = Separation::by_classifier(data, &outcome.point) {
+        if outcome.gap.is_none()
+            && let Some(separation) = Separation::by_classifier(data, &outcome.point)
+        {
             return Existence::Separated(separation);
         }
-        if outcome.stop != Stop::Budget || max_iterations >= PATIENT_ITERATIONS {
-            return Separation::by_programme(data).map_or(Existence::Unknown, Existence::Separated);
+        let was_paused = outcome.stop == Stop::Budget && outcome.cost.iterations == max_iterations;
+        if was_paused && (outcome.gap.is_some() || max_iterations < PATIENT_ITERATIONS) {
+            max_iterations += ROUND;
+            continue;
         }
-        max_iterations += PATIENT_ITERATIONS / 2;
+        // Separated rows can drop out of the Hessian altogether, and pass for an alias.
+        let information = outcome.gap.and_then(|_| Information::at(problem, &outcome.point));
+        let is_sound = information.as_ref().map(Information::n_aliased).is_some_and(|n_aliased| {
+            n_aliased == 0
+                || Information::at(problem, &zero)
+                    .is_some_and(|at_zero| n_aliased <= at_zero.n_aliased())
+        });
+        let verdict =
+            if is_sound { Ok(None) } else { Separation::by_programme(data, PROGRAMME_LIMIT) };
+        return match verdict {
+            Ok(Some(separation)) => Existence::Separated(separation),
+            Ok(None) if outcome.gap.is_some_and(|gap| gap <= stopping.gap) => {
+                Existence::Found(outcome, information)
+            }
+            Ok(None) => Existence::Unknown,
+            Err(_) => Existence::Found(Outcome { gap: None, stop: Stop::Budget, ..outcome }, None),
+        };
     }
 }
 

@@ -5,6 +5,8 @@
 mod column;
 mod programme;
 
+use std::time::Duration;
+
 use logitlab_core::{ColumnMoments, Dataset, Design, Layout};
 
 /// The most columns that are named.
@@ -54,15 +56,25 @@ impl Separation {
         const FEW_PARAMETERS: usize = 100;
         let mut is_perfect = true;
         for_each_margin(data, point, |_, _, margin| is_perfect &= margin > 1e-6);
-        let sparse = || (point.len() <= FEW_PARAMETERS).then(|| Self::by_programme(data)).flatten();
+        let sparse = || {
+            let limit = (point.len() <= FEW_PARAMETERS).then_some(Duration::from_secs(2))?;
+            Self::by_programme(data, limit).ok()?
+        };
         is_perfect.then(|| sparse().unwrap_or_else(|| Self::along(data, point)))
     }
 
     /// Settles the question by a linear programme.
-    pub(crate) fn by_programme(data: &Dataset<'_>) -> Option<Self> {
-        programme::separating_direction(data).map(|direction| Self::along(data, &direction))
+    pub(crate) fn by_programme(
+        data: &Dataset<'_>,
+        limit: Duration,
+    ) -> Result<Option<Self>, Undecided> {
+        Ok(programme::separating_direction(data, limit)?
+            .map(|direction| Self::along(data, &direction)))
     }
 }
+
+/// The programme ran out of time or of precision.
+pub(crate) struct Undecided;
 
 /// Calls `visit(event, rival, margin)` for each choice that was not observed, with the change of the
 /// margin along `direction`. The logistic model's one rival is 0.

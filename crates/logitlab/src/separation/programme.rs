@@ -3,18 +3,23 @@
 //! so they are added as they are found violated.
 
 use std::collections::HashSet;
+use std::time::{Duration, Instant};
 
 use logitlab_core::Dataset;
 use microlp::{ComparisonOp, OptimizationDirection, Problem};
 
-use super::{for_each_margin, margin_terms, rivals, sign};
+use super::{Undecided, for_each_margin, margin_terms, rivals, sign};
 
 /// A margin that falls by less than this share of the size of its terms is rounding. Data that
 /// overlap by more are never called separated.
 const ROUNDING: f64 = 1e-11;
 
 /// A direction that was checked, outside the programme, to separate the data.
-pub(super) fn separating_direction(data: &Dataset<'_>) -> Option<Vec<f64>> {
+pub(super) fn separating_direction(
+    data: &Dataset<'_>,
+    limit: Duration,
+) -> Result<Option<Vec<f64>>, Undecided> {
+    let clock = Instant::now();
     let (design, n_parameters) = (data.design(), data.design().n_parameters());
     // The sum of all margins, and a typical size of each feature. The geometric mean ignores outliers.
     let (mut total, mut logarithms) = (vec![0.0; n_parameters], vec![(0.0, 0.0); n_parameters]);
@@ -48,12 +53,17 @@ pub(super) fn separating_direction(data: &Dataset<'_>) -> Option<Vec<f64>> {
     let total: Vec<(usize, f64)> =
         total.into_iter().enumerate().filter(|term| term.1 != 0.0).collect();
     if total.is_empty() {
-        return None;
+        return Ok(None);
     }
     require(&mut programme, &total, 1.0);
     let mut required = HashSet::new();
     loop {
-        let solution = programme.solve().ok()?.into_solution().ok()?;
+        programme.set_time_limit(limit.checked_sub(clock.elapsed()).ok_or(Undecided)?);
+        let solution = match programme.solve() {
+            Ok(outcome) => outcome.into_solution().map_err(|_| Undecided)?,
+            Err(microlp::Error::Infeasible) => return Ok(None),
+            Err(_) => return Err(Undecided),
+        };
         let scaled: Vec<f64> = parts
             .iter()
             .map(|[up, down]| solution.var_value(*up) - solution.var_value(*down))
@@ -81,7 +91,7 @@ pub(super) fn separating_direction(data: &Dataset<'_>) -> Option<Vec<f64>> {
         let worst: Vec<_> =
             violated.into_iter().filter(is_real).take(2 * n_parameters + 16).collect();
         if worst.is_empty() {
-            return has_risen.then_some(direction);
+            return Ok(has_risen.then_some(direction));
         }
         let n_required = required.len();
         for (_, event, rival) in worst {
@@ -91,7 +101,7 @@ pub(super) fn separating_direction(data: &Dataset<'_>) -> Option<Vec<f64>> {
         }
         // The programme's own tolerance lets these pass, so the data only come close.
         if required.len() == n_required {
-            return None;
+            return Ok(None);
         }
     }
 }

@@ -105,3 +105,15 @@ fn a_columns_scale_and_offset_change_nothing_but_its_coefficient() {
         );
     }
 }
+
+#[test]
+fn a_fit_that_takes_many_steps_is_not_sent_to_the_programme() {
+    use logitlab_data::{Generator, GeneratorKind, Source, load};
+    // The programme could not decide these 403 dense parameters in its time, and the fit would have no gap.
+    let kind = GeneratorKind::MultiClass;
+    let generator =
+        Generator { kind, rows: 6000, columns: 12, classes: Some(31), ..Default::default() };
+    let data = load(&Source::Generated(generator), &Default::default()).unwrap().dataset;
+    let fit = fit(&data, "auto", 0.0).unwrap();
+    assert!(fit.is_converged && fit.iterations > 25, "{} steps", fit.iterations);
+}
