@@ -24,10 +24,10 @@ impl Design<'_> {
 
     /// Cuts `events` into blocks whose rows and scores stay in cache between two products.
     pub fn blocks(&self, events: Range<usize>) -> impl Iterator<Item = Range<usize>> + use<> {
-        // One output is bound by memory and wants the first-level cache. Several are a matrix
-        // product, which wants more rows for each load of the weights.
+        // One output is bound by memory, and wants little more than repays a block's fixed cost. Several
+        // are a matrix product, which wants more rows for each load of the weights.
         let (bytes, least) = match self.layout.scores_per_row() {
-            1 => (16 << 10, 4),
+            1 => (48 << 10, 4),
             _ => (128 << 10, 48),
         };
         let per_event = (self.features.n_bytes() + 8 * self.n_scores()) / self.n_events().max(1);

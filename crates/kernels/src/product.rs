@@ -143,6 +143,26 @@ fn add_squares_with<S: Simd>(
     }
 }
 
+/// Asks for the next block while this one, which is in cache, is worked on. Each of the two products
+/// fetches one half, so that the memory bus is never idle.
+struct Ahead(*const f64);
+
+impl Ahead {
+    #[inline(always)]
+    fn new(block: &[f64], band: &[f64], skipped: usize) -> Self {
+        let done = (band.as_ptr().addr() - block.as_ptr().addr()) / size_of::<f64>();
+        Self(block.as_ptr_range().end.wrapping_add(skipped + done / 2))
+    }
+
+    /// Keeps pace with one vector of each of a band's rows.
+    #[inline(always)]
+    fn advance<S: Simd>(&mut self) {
+        let length = BAND * S::F64_LANES / 2;
+        (0..length.div_ceil(8)).for_each(|line| prefetch(self.0.wrapping_add(8 * line)));
+        self.0 = self.0.wrapping_add(length);
+    }
+}
+
 /// The rows of a band, each as whole vectors and a tail.
 #[inline(always)]
 fn split_band<S: Simd>(band: &[f64], width: usize) -> [(&[S::f64s], &[f64]); BAND] {
@@ -160,7 +180,9 @@ fn multiply_dense_with<S: Simd>(simd: S, block: &[f64], weights: &[f64], out: &m
     for (band, out) in bands.chunks_exact(BAND * width).zip(out_bands) {
         let rows = split_band::<S>(band, width);
         let mut sums = [simd.splat_f64s(0.0); BAND];
+        let mut ahead = Ahead::new(block, band, 0);
         for (at, &weights) in body.iter().enumerate() {
+            ahead.advance::<S>();
             for row in 0..BAND {
                 sums[row] = simd.mul_add_e_f64s(rows[row].0[at], weights, sums[row]);
             }
@@ -194,13 +216,9 @@ fn add_transposed_dense_with<S: Simd>(simd: S, block: &[f64], factors: &[f64], t
         for row in 0..BAND {
             splats[row] = simd.splat_f64s(factors[row]);
         }
-        // This block is in cache, so the memory bus is free to fetch the next one.
-        let mut ahead = band.as_ptr().wrapping_add(block.len());
+        let mut ahead = Ahead::new(block, band, block.len() / 2);
         for (at, sum) in body.iter_mut().enumerate() {
-            for line in 0..(BAND * S::F64_LANES).div_ceil(8) {
-                prefetch(ahead.wrapping_add(8 * line));
-            }
-            ahead = ahead.wrapping_add(BAND * S::F64_LANES);
+            ahead.advance::<S>();
             for row in 0..BAND {
                 *sum = simd.mul_add_e_f64s(rows[row].0[at], splats[row], *sum);
             }
