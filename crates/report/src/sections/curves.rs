@@ -85,7 +85,6 @@ fn subject(race: &Race, series: &[Series], measure: Measure) -> Option<Subject> 
     if shown.clone().any(|series| !series.columns[column].low.is_empty()) {
         caption += " A line with a band is the median over seeds, and the band is their range.";
     }
-    caption += " Times are those of the traced run; the table's are from repeats without scoring.";
     if race.ranked.len().max(race.classifiers.len()) > MAX_SERIES {
         caption += &format!(" Only the first {MAX_SERIES} solvers of a table are drawn.");
     }
