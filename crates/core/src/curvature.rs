@@ -44,6 +44,11 @@ impl Design<'_> {
         0.5 * per_event * self.n_events() as f64
     }
 
+    /// About how many passes take as long as summing and factorising the Hessian.
+    pub fn hessian_passes(&self) -> f64 {
+        (self.hessian_cost() + self.factorisation_cost()) / self.pass_cost() as f64
+    }
+
     /// The cost of filling and factorising the Hessian once summed, in the same unit.
     pub fn factorisation_cost(&self) -> f64 {
         Cholesky::cost(self.n_parameters())
@@ -261,7 +266,6 @@ impl Curvature for Expansion<'_> {
     }
 
     fn matrix_cost(&self) -> f64 {
-        let design = &self.problem.data.design;
-        (design.hessian_cost() + design.factorisation_cost()) / design.pass_cost() as f64
+        self.problem.data.design.hessian_passes()
     }
 }

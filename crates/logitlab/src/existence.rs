@@ -40,9 +40,7 @@ pub(crate) fn establish<'p>(
     observe: &mut dyn FnMut(Progress) -> bool,
 ) -> Existence {
     let (data, zero) = (problem.data(), vec![0.0; problem.shape().n_parameters()]);
-    let design = data.design();
-    let hessian_passes =
-        (design.hessian_cost() + design.factorisation_cost()) / design.pass_cost() as f64;
+    let hessian_passes = data.design().hessian_passes();
     if hessian_passes > DEAR_HESSIAN
         && let Some(separation) = classify_perfectly(problem, &zero, hessian_passes)
     {

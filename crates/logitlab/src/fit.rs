@@ -144,12 +144,13 @@ pub(crate) fn fit_with_penalty(
     let keeps_units = job.guarantee != Guarantee::Exact && data.design().features().is_sparse();
     let prepared = Prepared::new(data, penalty, options.standardize)?;
     // `sdca` forms no Hessian, so a far column costs it no digits, and it could not take the new penalty.
-    if job.name == "sdca"
-        || (keeps_units || IN_OWN_UNITS.contains(&job.name)) && !prepared.is_delicate()
-    {
+    if job.name == "sdca" {
+        return job.run(&prepared);
+    }
+    if (keeps_units || IN_OWN_UNITS.contains(&job.name)) && !prepared.is_delicate() {
         let fit = job.run(&prepared)?;
         // Values whose squares overflow or vanish defeat any solver until they are rescaled.
-        if fit.is_converged || fit.stop == Stop::Budget || job.name == "sdca" {
+        if fit.is_converged || fit.stop == Stop::Budget {
             return Ok(fit);
         }
     }

@@ -90,8 +90,7 @@ fn with_l1(problem: &dyn Problem) -> Vec<Candidate> {
 
 /// The passes that a solver gets before one with the whole Hessian takes over: several of that one's steps.
 fn trial_before_matrix(data: &Dataset<'_>) -> f64 {
-    let design = data.design();
-    40.0 + 5.0 * (design.hessian_cost() + design.factorisation_cost()) / design.pass_cost() as f64
+    40.0 + 5.0 * data.design().hessian_passes()
 }
 
 /// How strongly events interact under the penalty: an event's curvature over `l2·n`. With more columns
