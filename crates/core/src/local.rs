@@ -20,6 +20,14 @@ pub struct LocalProblem<'a> {
     spare_residuals: Mutex<Vec<Vec<f64>>>,
 }
 
+/// Where a sweep is made.
+#[derive(Clone, Copy)]
+enum At<'s> {
+    Point(&'s [f64]),
+    /// Those of all events.
+    Scores(&'s [f64]),
+}
+
 /// A [`LocalProblem`] at one point, which keeps the residuals there and so gives the curvature.
 #[derive(Debug)]
 pub struct Expansion<'p> {
@@ -78,6 +86,27 @@ impl<'a> LocalProblem<'a> {
         gradient: &mut [f64],
         residuals: &mut [f64],
     ) -> f64 {
+        self.sweep_keeping(point, None, gradient, residuals)
+    }
+
+    /// As [`Self::evaluate_keeping`], in half the time, where the `scores` at `point` are known.
+    pub fn evaluate_from_scores(
+        &self,
+        point: &[f64],
+        scores: &[f64],
+        gradient: &mut [f64],
+        residuals: &mut [f64],
+    ) -> f64 {
+        self.sweep_keeping(point, Some(scores), gradient, residuals)
+    }
+
+    fn sweep_keeping(
+        &self,
+        point: &[f64],
+        scores: Option<&[f64]>,
+        gradient: &mut [f64],
+        residuals: &mut [f64],
+    ) -> f64 {
         let design = &self.data.design;
         assert_eq!(residuals.len(), design.n_scores());
         let chunks = self.chunks(design.pass_cost(), gradient.len());
@@ -85,7 +114,8 @@ impl<'a> LocalProblem<'a> {
             parallel::split(residuals, chunks, |events| design.scores_of(events.clone()).len());
         let losses =
             self.accumulators.sum(parts.into_iter(), gradient, |(events, residuals), gradient| {
-                self.sweep(design.blocks(events), point, Some(gradient), Some(residuals))
+                let at = scores.map_or(At::Point(point), At::Scores);
+                self.sweep(design.blocks(events), at, Some(gradient), Some(residuals))
             });
         self.work.add_evaluation();
         self.finish(&losses, 1.0, point, Some(gradient))
@@ -101,7 +131,7 @@ impl<'a> LocalProblem<'a> {
     fn sweep(
         &self,
         blocks: impl Iterator<Item = Range<usize>>,
-        point: &[f64],
+        at: At<'_>,
         mut gradient: Option<&mut [f64]>,
         mut kept: Option<&mut [f64]>,
     ) -> f64 {
@@ -109,7 +139,10 @@ impl<'a> LocalProblem<'a> {
         let (mut loss, mut lost, mut scores) = (0.0, 0.0, Vec::new());
         for block in blocks {
             scores.resize(design.scores_of(block.clone()).len(), 0.0);
-            design.scores(block.clone(), point, &mut scores);
+            match at {
+                At::Point(point) => design.scores(block.clone(), point, &mut scores),
+                At::Scores(all) => scores.copy_from_slice(&all[design.scores_of(block.clone())]),
+            }
             // Kahan's sum: line searches near the optimum compare values that differ in the last digits.
             let term = normaliser::residuals(&self.data, block.clone(), &mut scores) - lost;
             lost = if (loss + term).is_finite() { ((loss + term) - loss) - term } else { 0.0 };
@@ -164,7 +197,12 @@ impl Problem for LocalProblem<'_> {
                 self.work.add_evaluation();
                 let chunks = self.chunks(design.pass_cost(), target.len()).into_iter();
                 let sweep = |events, target: &mut [f64]| {
-                    self.sweep(design.blocks(events), point, has_gradient.then_some(target), None)
+                    self.sweep(
+                        design.blocks(events),
+                        At::Point(point),
+                        has_gradient.then_some(target),
+                        None,
+                    )
                 };
                 (1.0, self.accumulators.sum(chunks, target, sweep))
             }
@@ -176,7 +214,7 @@ impl Problem for LocalProblem<'_> {
                 let sweep = |index, target: &mut [f64]| {
                     let own = &list[parallel::chunk(list.len(), n_chunks, index)];
                     let singles = own.iter().map(|&event| event as usize..event as usize + 1);
-                    self.sweep(singles, point, has_gradient.then_some(target), None)
+                    self.sweep(singles, At::Point(point), has_gradient.then_some(target), None)
                 };
                 (share, self.accumulators.sum(0..n_chunks, target, sweep))
             }

@@ -1,9 +1,9 @@
 //! Weighted sums of the products of a row's entries: the work of forming a Hessian.
 
-use logitlab_linalg::{View, add_lower_product, add_product};
+use logitlab_linalg::{View, add_lower_product, add_product, mirror_lower};
 use pulp::{Arch, Simd};
 
-use crate::{Matrix, Row};
+use crate::{Matrix, Row, parallel};
 
 /// Rows that are multiplied together as one dense panel.
 const PANEL_ROWS: usize = 128;
@@ -20,6 +20,32 @@ pub const fn n_pairs(n: usize) -> usize {
 #[inline(always)]
 pub fn pair_index(a: usize, b: usize) -> usize {
     n_pairs(a.max(b)) + a.min(b)
+}
+
+impl Matrix<'_> {
+    /// `XᵀX` as a packed triangle.
+    pub fn gram(&self) -> Vec<f64> {
+        let (n_rows, width) = (self.n_rows(), self.n_columns());
+        let mut packed = crate::zeroed(n_pairs(width));
+        let cost = n_rows as f64 * PairSums::mean_row_cost(self, width, 1);
+        let n_chunks = parallel::n_chunks_with_overhead(cost as usize, 2 * packed.len());
+        parallel::Accumulators::default().sum(0..n_chunks, &mut packed, |index, packed| {
+            let mut sums = PairSums::new(packed, width, false, 1);
+            parallel::chunk(n_rows, n_chunks, index)
+                .for_each(|row| sums.add(self.row(row), &[1.0]));
+            sums.finish();
+        });
+        packed
+    }
+}
+
+/// The symmetric matrix of `order` rows that a packed triangle stands for.
+pub fn unpack(packed: &[f64], order: usize, square: &mut Vec<f64>) {
+    square.resize(order * order, 0.0);
+    for (a, row) in square.chunks_exact_mut(order.max(1)).enumerate() {
+        row[..=a].copy_from_slice(&packed[n_pairs(a)..n_pairs(a + 1)]);
+    }
+    mirror_lower(square, order);
 }
 
 /// Adds `cₖ·xₐ·x_b` to `sums[pair_index(a, b)·n_outputs + k]` for each row `x` and its factors `c`.

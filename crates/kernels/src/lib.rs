@@ -16,7 +16,7 @@ mod row;
 pub mod vector;
 
 pub use buffer::zeroed;
-pub use gram::{PairSums, n_pairs, pair_index};
+pub use gram::{PairSums, n_pairs, pair_index, unpack};
 pub use lanes::prefetch;
 pub use matrix::{Matrix, MatrixError, Storage};
 pub use row::Row;

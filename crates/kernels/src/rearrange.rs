@@ -7,46 +7,36 @@ use crate::{Matrix, Row, Storage, parallel, zeroed};
 impl Matrix<'_> {
     /// The listed rows, in that order.
     pub fn select_rows(&self, rows: &[u32]) -> Matrix<'static> {
-        let mut starts = Vec::with_capacity(rows.len() + 1);
+        self.with_rows(rows.len(), |at| self.row(rows[at] as usize))
+    }
+
+    /// A matrix like this one, whose rows are copies of `row(0)` to `row(n_rows − 1)`.
+    ///
+    /// # Panics
+    /// If one has another width or storage than this matrix's own.
+    pub fn with_rows<'r>(
+        &self,
+        n_rows: usize,
+        row: impl Fn(usize) -> Row<'r> + Sync,
+    ) -> Matrix<'static> {
+        let has_values = !matches!(self.storage(), Storage::Sparse { values: None, .. });
+        let mut starts = Vec::with_capacity(n_rows + 1);
         starts.push(0);
-        rows.iter().for_each(|&row| {
-            starts.push(starts[starts.len() - 1] + self.row(row as usize).n_stored())
-        });
-        let gather_values = || Cow::Owned(self.gather(rows, &starts, Row::values));
+        for row in (0..n_rows).map(&row) {
+            let kind = (row.width(), row.columns().is_some(), row.values().is_some());
+            assert_eq!(kind, (self.n_columns(), self.is_sparse(), has_values));
+            starts.push(starts[starts.len() - 1] + row.n_stored());
+        }
+        let gather_values = || Cow::Owned(gather(&row, &starts, Row::values));
         let storage = match self.storage() {
             Storage::Dense(_) => Storage::Dense(gather_values()),
-            Storage::Sparse { values, .. } => Storage::Sparse {
-                values: values.is_some().then(gather_values),
-                columns: self.gather(rows, &starts, Row::columns).into(),
+            Storage::Sparse { .. } => Storage::Sparse {
+                values: has_values.then(gather_values),
+                columns: gather(&row, &starts, Row::columns).into(),
                 starts: starts.into(),
             },
         };
-        Matrix::derived(rows.len(), self.n_columns(), storage)
-    }
-
-    /// One array of the listed rows, which go to the places in `starts`.
-    fn gather<'s, T: bytemuck::Pod + Send + Sync>(
-        &'s self,
-        rows: &[u32],
-        starts: &[usize],
-        array: impl Fn(Row<'s>) -> Option<&'s [T]> + Sync,
-    ) -> Vec<T> {
-        const LOOKAHEAD: usize = 8;
-        let mut gathered = zeroed(starts[rows.len()]);
-        let n_chunks = parallel::n_chunks(gathered.len());
-        let ranges = (0..n_chunks).map(|index| parallel::chunk(rows.len(), n_chunks, index));
-        let parts =
-            parallel::split(&mut gathered, ranges, |range| starts[range.end] - starts[range.start]);
-        parallel::map(parts, |(range, own)| {
-            for at in range.clone() {
-                rows.get(at + LOOKAHEAD)
-                    .into_iter()
-                    .for_each(|&soon| self.row(soon as usize).prefetch());
-                let source = array(self.row(rows[at] as usize)).unwrap_or_default();
-                own[starts[at] - starts[range.start]..][..source.len()].copy_from_slice(source);
-            }
-        });
-        gathered
+        Matrix::derived(n_rows, self.n_columns(), storage)
     }
 
     /// The same numbers with every zero stored.
@@ -77,18 +67,14 @@ impl Matrix<'_> {
     }
 
     /// Each column times its factor, which must keep it finite. The indices are shared, and the new
-    /// values are kept in `values`.
-    pub fn with_scaled_columns<'s>(
-        &'s self,
-        factors: &[f64],
-        values: &'s mut Vec<f64>,
-    ) -> Matrix<'s> {
+    /// values go into `values`, which may be empty or come from [`Self::into_values`].
+    pub fn with_scaled_columns(&self, factors: &[f64], mut values: Vec<f64>) -> Matrix<'_> {
         if values.len() != self.n_stored() {
-            *values = zeroed(self.n_stored());
+            values = zeroed(self.n_stored());
         }
         let n_chunks = parallel::n_chunks(self.n_stored());
         let ranges = (0..n_chunks).map(|index| parallel::chunk(self.n_rows(), n_chunks, index));
-        let parts = parallel::split(values, ranges, |rows| self.n_stored_in(rows.clone()));
+        let parts = parallel::split(&mut values, ranges, |rows| self.n_stored_in(rows.clone()));
         parallel::map(parts, |(rows, own)| {
             let mut at = 0;
             for row in rows {
@@ -99,12 +85,20 @@ impl Matrix<'_> {
             }
         });
         let storage = match self.borrowed().into_storage() {
-            Storage::Dense(_) => Storage::Dense(Cow::Borrowed(values)),
+            Storage::Dense(_) => Storage::Dense(values.into()),
             Storage::Sparse { starts, columns, .. } => {
-                Storage::Sparse { starts, columns, values: Some(Cow::Borrowed(values)) }
+                Storage::Sparse { starts, columns, values: Some(values.into()) }
             }
         };
         Matrix::derived(self.n_rows(), self.n_columns(), storage)
+    }
+
+    /// Gives up the stored values, for their memory.
+    pub fn into_values(self) -> Vec<f64> {
+        match self.into_storage() {
+            Storage::Dense(values) => values.into(),
+            Storage::Sparse { values, .. } => values.unwrap_or_default().into(),
+        }
     }
 
     /// The transpose, whose rows are this matrix's columns, in the same kind of storage.
@@ -177,4 +171,27 @@ impl Matrix<'_> {
         };
         Matrix::derived(wanted.len(), n_rows, storage)
     }
+}
+
+/// One array of some rows, which go to the places in `starts`.
+fn gather<'r, T: bytemuck::Pod + Send + Sync>(
+    row: impl Fn(usize) -> Row<'r> + Sync,
+    starts: &[usize],
+    array: impl Fn(Row<'r>) -> Option<&'r [T]> + Sync,
+) -> Vec<T> {
+    const LOOKAHEAD: usize = 8;
+    let n_rows = starts.len() - 1;
+    let mut gathered = zeroed(starts[n_rows]);
+    let n_chunks = parallel::n_chunks(gathered.len());
+    let ranges = (0..n_chunks).map(|index| parallel::chunk(n_rows, n_chunks, index));
+    let parts =
+        parallel::split(&mut gathered, ranges, |range| starts[range.end] - starts[range.start]);
+    parallel::map(parts, |(range, own)| {
+        for at in range.clone() {
+            row((at + LOOKAHEAD).min(n_rows - 1)).prefetch();
+            let source = array(row(at)).unwrap_or_default();
+            own[starts[at] - starts[range.start]..][..source.len()].copy_from_slice(source);
+        }
+    });
+    gathered
 }

@@ -61,6 +61,12 @@ impl<'a> Row<'a> {
         Self { width, entries }
     }
 
+    /// The number of columns, stored or not.
+    #[inline(always)]
+    pub fn width(self) -> usize {
+        self.width
+    }
+
     /// The columns of the stored entries, or `None` if all are stored.
     #[inline(always)]
     pub fn columns(self) -> Option<&'a [u32]> {
@@ -220,7 +226,7 @@ impl<'a> Row<'a> {
             Entries::Valued(columns, values) => {
                 let ((columns, column_tail), (values, value_tail)) =
                     (columns.as_chunks::<4>(), values.as_chunks::<4>());
-                // SAFETY: a row's columns are below its width.
+                // SAFETY: a row's columns are distinct and below its width.
                 unsafe {
                     for (&columns, values) in columns.iter().zip(values) {
                         add_at(target, columns, values.map(|value| factor * value));
@@ -232,7 +238,7 @@ impl<'a> Row<'a> {
             }
             Entries::Ones(columns) => {
                 let (columns, tail) = columns.as_chunks::<4>();
-                // SAFETY: a row's columns are below its width.
+                // SAFETY: a row's columns are distinct and below its width.
                 unsafe {
                     columns.iter().for_each(|&columns| add_at(target, columns, [factor; 4]));
                     tail.iter().for_each(|&column| add_at(target, [column], [factor]));
@@ -251,21 +257,42 @@ impl<'a> Row<'a> {
         target: &mut [f64],
         next: Row<'_>,
     ) {
-        const SEGMENT: usize = 32;
-        let Some(columns) = self.columns() else { return self.add_to(simd, factor, target) };
-        let (next_columns, next_values) =
-            (next.columns().unwrap_or_default(), next.values().unwrap_or_default());
-        for (first, columns) in (0..).step_by(SEGMENT).zip(columns.chunks(SEGMENT)) {
-            let ahead = first..first + SEGMENT;
-            ahead
-                .clone()
-                .step_by(16)
-                .filter_map(|at| next_columns.get(at))
-                .for_each(|line| prefetch(line));
-            ahead.step_by(8).filter_map(|at| next_values.get(at)).for_each(|line| prefetch(line));
-            let values = self.values().map(|values| &values[first..][..columns.len()]);
-            Row::sparse(self.width, columns, values).add_to(simd, factor, target);
+        match (self.columns(), next.columns()) {
+            (Some(columns), Some(ahead)) => {
+                self.scatter_and_fetch(columns, factor, target, (ahead, next.values()))
+            }
+            _ => self.add_to(simd, factor, target),
         }
+    }
+
+    /// Not inlined, since in a large caller its loop would run short of registers.
+    #[inline(never)]
+    fn scatter_and_fetch(
+        self,
+        columns: &[u32],
+        factor: f64,
+        target: &mut [f64],
+        next: (&[u32], Option<&[f64]>),
+    ) {
+        /// A line of columns.
+        const SEGMENT: usize = 16;
+        let (segments, tail) = columns.as_chunks::<SEGMENT>();
+        let part = |columns, first: usize| {
+            let values = self.values().map(|values| &values[first..][..<[u32]>::len(columns)]);
+            Row::sparse(self.width, columns, values)
+        };
+        let fetch = |first: usize| {
+            prefetch(next.0.as_ptr().wrapping_add(first));
+            if let Some(values) = next.1 {
+                prefetch(values.as_ptr().wrapping_add(first));
+                prefetch(values.as_ptr().wrapping_add(first + SEGMENT / 2));
+            }
+        };
+        for (first, columns) in (0..).step_by(SEGMENT).zip(segments) {
+            fetch(first.min(next.0.len()));
+            part(columns, first).add_to(Scalar, factor, target);
+        }
+        part(tail, columns.len() - tail.len()).add_to(Scalar, factor, target);
     }
 
     /// `out[k] = Σ xⱼ·weights[j·n + k]`, where `n = out.len()`.
@@ -292,15 +319,16 @@ impl<'a> Row<'a> {
     }
 }
 
-/// Adds each term at its column. The columns are all loaded first: a processor that does not let loads
+/// Adds each term at its column. All loads come before the first store: a processor that does not let loads
 /// pass earlier stores, as in many virtual machines, would otherwise wait for each in turn.
 ///
 /// # Safety
-/// Each column must be below `target.len()`.
+/// Each column must be below `target.len()`. They must also differ, or a term is lost.
 #[inline(always)]
-unsafe fn add_at<const N: usize>(target: &mut [f64], columns: [u32; N], terms: [f64; N]) {
-    for at in 0..N {
-        // SAFETY: the caller keeps the columns in bounds.
-        unsafe { *target.get_unchecked_mut(columns[at] as usize) += terms[at] };
+unsafe fn add_at<const N: usize>(target: &mut [f64], columns: [u32; N], mut terms: [f64; N]) {
+    // SAFETY: the caller keeps the columns in bounds.
+    unsafe {
+        (0..N).for_each(|at| terms[at] += target.get_unchecked(columns[at] as usize));
+        (0..N).for_each(|at| *target.get_unchecked_mut(columns[at] as usize) = terms[at]);
     }
 }

@@ -27,7 +27,7 @@ fn check_copies(Example { matrix, rows }: Example) {
     let scaled =
         |row: &Vec<f64>| row.iter().zip(&factors).map(|(x, factor)| x * factor).collect::<Vec<_>>();
     assert_eq!(
-        plain_rows(&matrix.with_scaled_columns(&factors, &mut Vec::new())),
+        plain_rows(&matrix.with_scaled_columns(&factors, Vec::new())),
         rows.iter().map(scaled).collect::<Vec<_>>()
     );
 }

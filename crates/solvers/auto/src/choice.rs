@@ -47,7 +47,7 @@ pub(crate) fn candidates(problem: &dyn Problem) -> Vec<Candidate> {
         * (pass + 3.0 * design.n_parameters() as f64);
     let dual_sweep = pass * 1.5 * (parallel::n_threads() as f64).sqrt();
     let by_dual =
-        8.0 * (logitlab_dual::crowding(data, problem.penalty().l2()) + interaction) * dual_sweep;
+        8.0 * logitlab_dual::slowdown(data, problem.penalty().l2(), interaction) * dual_sweep;
     let by_sampling =
         Plan::cheapest(data, problem.penalty()).map_or(f64::INFINITY, |plan| plan.cost());
     let by_others = by_sampling.min(by_truncated);

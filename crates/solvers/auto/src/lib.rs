@@ -88,16 +88,13 @@ impl Auto<'_> {
         !is_on_course
     }
 
-    fn is_optimal(&mut self) -> bool {
+    /// Whether a certificate that costs at most about `passes` shows that nothing is left to gain.
+    fn is_optimal(&mut self, passes: f64) -> bool {
         // Under L1 a bound is linear in the gradient's rounding, not quadratic.
         let rounding = ROUNDING_EXCESS * if self.problem.penalty().l1() > 0.0 { 1e3 } else { 1.0 };
         let is_tight = |bound: Certificate| bound.excess <= rounding * bound.objective;
         self.solver.certificate().is_some_and(is_tight)
-            || is_tight(certificate::certify(
-                self.problem,
-                self.solver.point(),
-                certificate::final_allowance(self.problem),
-            ))
+            || is_tight(certificate::certify(self.problem, self.solver.point(), passes))
     }
 
     /// Returns whether another solver took over. It starts from zero if that is the better point.
@@ -118,7 +115,9 @@ impl Solver for Auto<'_> {
         let step = self.solver.step();
         let is_failing =
             step == Step::Stalled || self.fails_trial(self.problem.work().passes() - before);
-        if is_failing && self.waiting.len() > 0 && !self.is_optimal() && self.hand_over() {
+        let passes =
+            if step == Step::Stalled { certificate::final_allowance(self.problem) } else { 0.0 };
+        if is_failing && self.waiting.len() > 0 && !self.is_optimal(passes) && self.hand_over() {
             Step::Moved
         } else {
             step

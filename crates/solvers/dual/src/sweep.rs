@@ -10,7 +10,7 @@ use crate::simplex::Simplex;
 
 /// The dual variables, and the point that follows them.
 pub(crate) struct State<'p> {
-    pub(crate) data: &'p Dataset<'p>,
+    pub(crate) data: Dataset<'p>,
     pub(crate) point: Vec<f64>,
     /// `q − y`, one a score.
     pub(crate) duals: Vec<f64>,
@@ -85,7 +85,7 @@ pub(crate) fn sweep_with<S: Simd>(
     visits: &mut [Visit],
     memory: f64,
 ) -> f64 {
-    let (data, design) = (state.data, state.data.design());
+    let (data, design) = (&state.data, state.data.design());
     let (mut simplex, mut scores) = (Simplex::new::<S>(design.most_scores()), Vec::new());
     let mut total_gap = 0.0;
     let is_logistic = matches!(design.layout(), Layout::Logistic);

@@ -1,11 +1,13 @@
 //! Proximal Newton for L1 and the elastic net (Lee, Sun and Saunders, 2014): minimise the quadratic
 //! model of the smooth part plus the L1 term by coordinate descent, then search along the result.
 //!
-//! A narrow problem's model is the Hessian itself ([`matrix`]). A wide one's is never formed, and only a
-//! working set of the parameters takes part ([`working_set`]).
+//! A narrow problem's model is the Hessian itself ([`matrix`]). In a wide one, only a working
+//! set of the parameters takes part ([`working_set`]).
 
 mod columns;
 mod coordinates;
+mod dense;
+mod factors;
 mod matrix;
 mod working_set;
 

@@ -68,7 +68,8 @@ struct OnWorkingSet<'p> {
 impl OnWorkingSet<'_> {
     fn survey(&mut self) {
         let Iterate { point, value, gradient } = &mut self.current;
-        *value = self.local.evaluate_keeping(point, gradient, &mut self.residuals);
+        *value =
+            self.local.evaluate_from_scores(point, &self.scores, gradient, &mut self.residuals);
         self.problem.work().add_evaluation();
         let penalty = self.problem.penalty();
         self.violation = 0.0;
@@ -107,7 +108,7 @@ impl OnWorkingSet<'_> {
         }
         let mut parameters: Vec<usize> = self.candidates.iter().map(|own| own.1).collect();
         parameters.sort_unstable();
-        self.columns = Columns::new(self.local.data(), parameters);
+        self.columns = Columns::new(self.local.data(), parameters, self.columns.take());
         self.problem.work().add_passes(1.0);
         n_wanting <= size
     }

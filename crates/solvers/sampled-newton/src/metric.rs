@@ -1,8 +1,8 @@
 //! The factorised Hessian of a sample, which scales the steps and yields a tight certificate.
 
 use logitlab_core::certificate::{self, Certificate, DualPoint, LEAST_CHANGE, Quadratic};
-use logitlab_core::kernels::{PairSums, n_pairs, pair_index, parallel, vector};
-use logitlab_core::linalg::{Cholesky, mirror_lower};
+use logitlab_core::kernels::{PairSums, n_pairs, pair_index, parallel, unpack, vector};
+use logitlab_core::linalg::Cholesky;
 use logitlab_core::normaliser::{self, variance};
 use logitlab_core::pulp::Scalar;
 use logitlab_core::{Iterate, Layout, Problem};
@@ -105,11 +105,7 @@ impl Metric {
             sums.finish();
             (0..order)
                 .for_each(|at| packed[pair_index(at, at)] += penalty.l2_at(at * n_classes + class));
-            matrix.resize(order * order, 0.0);
-            for (a, row) in matrix.chunks_exact_mut(order).enumerate() {
-                row[..=a].copy_from_slice(&packed[n_pairs(a)..n_pairs(a + 1)]);
-            }
-            mirror_lower(&mut matrix, order);
+            unpack(&packed, order, &mut matrix);
             let diagonal: Vec<f64> = matrix.iter().step_by(order + 1).copied().collect();
             Some((
                 Cholesky::new(matrix, order, 1)?,
