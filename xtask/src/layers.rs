@@ -16,8 +16,9 @@ const LAYERS: &[&[&str]] = &[
     &[SOLVERS],
     &[AUTO],
     &[REGISTRY, "crates/data", "crates/plugin", "crates/conformance"],
-    &["crates/harness", "crates/plugin/fixtures", "crates/python"],
+    &["crates/harness", "crates/plugin/fixtures", "crates/regress", "crates/summary"],
     &["crates/cli", "benches", "xtask"],
+    &["crates/python"],
 ];
 
 const SOLVERS: &str = "crates/solvers/";

@@ -2,11 +2,13 @@
 
 mod cargo;
 mod edits;
+mod gate;
 mod header;
 mod layers;
 mod new_solver;
 mod peers;
 mod plugin;
+mod test;
 mod tutorial;
 
 use std::ffi::OsString;
@@ -29,10 +31,28 @@ const TASKS: &[Task] = &[
         run: |arguments| cargo::run_logitlab("bench", arguments),
     },
     Task {
+        name: "test",
+        arguments: "[--python [PYTEST OPTIONS]]",
+        help: "Run the Rust tests and the Python tests, or with --python only those",
+        run: test::run,
+    },
+    Task {
         name: "check-solver",
         arguments: "NAME-OR-LIBRARY [OPTIONS]",
         help: "Run the conformance suite; exit 1 names each broken rule",
         run: |arguments| cargo::run_logitlab("check-solver", arguments),
+    },
+    Task {
+        name: "regress",
+        arguments: "[--base REV] [--out DIR]",
+        help: "Judge answers, work counts and time against REV and the baseline; exit 1 on a regression",
+        run: |arguments| gate::run("regress", arguments),
+    },
+    Task {
+        name: "bless",
+        arguments: "",
+        help: "Write the present work counts to configs/regress/baseline.csv",
+        run: |arguments| gate::run("bless", arguments),
     },
     Task {
         name: "install-peers",

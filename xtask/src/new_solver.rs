@@ -154,7 +154,7 @@ fn make_outside(root: &Path, name: &str, folder: &Path) -> Result<()> {
         plugin::crate_files(root, folder, name, ("logitlab-core", "crates/core"), code)?;
     files.push((folder.join(".gitignore"), "/target\n".into()));
     edits::write_all(&files)?;
-    plugin::share_build(root, &folder.join("target"));
+    plugin::share_build(root, &folder.join("target"), &plugin::PACKAGES);
     let library = format!("target/release/{DLL_PREFIX}{}{DLL_SUFFIX}", identifier(name));
     let (library, folder) = (folder.canonicalize()?.join(library), folder.display());
     say(&format!(

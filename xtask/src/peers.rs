@@ -1,29 +1,32 @@
 //! Installs the peers. Each part stands alone: a peer that is missing is `unsupported` in a race.
 
 use std::ffi::OsString;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::process::{Command, ExitCode};
 
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Context, Result, bail};
 
 use crate::{cargo, say};
 
 const CONDA_PROGRAMS: [&str; 3] = ["micromamba", "mamba", "conda"];
 
-fn run(command: &mut Command) -> Result<()> {
-    let program = command.get_program().display().to_string();
-    let status = command.status().with_context(|| format!("cannot start {program}"))?;
-    ensure!(status.success(), "{program} ended with {status}");
-    Ok(())
-}
-
-fn install_python(peers: &Path) -> Result<()> {
-    let (environment, python) = (peers.join(".venv"), peers.join(".venv/bin/python"));
+/// Makes a virtual environment if need be, installs the requirements there, and returns its Python.
+pub fn install_python(environment: &Path, requirements: &Path) -> Result<PathBuf> {
+    let python = environment.join("bin/python");
     if !python.exists() {
-        run(Command::new("python3").args(["-m", "venv"]).arg(environment))?;
+        cargo::succeed(Command::new("python3").args(["-m", "venv"]).arg(environment))?;
     }
-    let pip = ["-m", "pip", "install", "--quiet", "--requirement"];
-    run(Command::new(python).args(pip).arg(peers.join("requirements.txt")))
+    let pip = [
+        "-m",
+        "pip",
+        "install",
+        "--quiet",
+        "--disable-pip-version-check",
+        "--no-compile",
+        "--requirement",
+    ];
+    cargo::succeed(Command::new(&python).args(pip).arg(requirements))?;
+    Ok(python)
 }
 
 fn install_r(peers: &Path) -> Result<()> {
@@ -35,7 +38,9 @@ fn install_r(peers: &Path) -> Result<()> {
     let conda = CONDA_PROGRAMS.into_iter().find(is_installed);
     let conda = conda.with_context(|| format!("it needs one of {}", CONDA_PROGRAMS.join(", ")))?;
     let create = ["create", "--yes", "--override-channels", "--channel", "conda-forge", "--prefix"];
-    run(Command::new(conda).args(create).arg(environment).args(["r-glmnet=5.0", "r-jsonlite"]))
+    cargo::succeed(
+        Command::new(conda).args(create).arg(environment).args(["r-glmnet=5.0", "r-jsonlite"]),
+    )
 }
 
 pub fn install(arguments: &[OsString]) -> Result<ExitCode> {
@@ -43,8 +48,8 @@ pub fn install(arguments: &[OsString]) -> Result<ExitCode> {
         bail!("install-peers takes no arguments");
     }
     let (peers, mut code) = (cargo::root()?.join("peers"), ExitCode::SUCCESS);
-    for (name, outcome) in [("Python peers", install_python(&peers)), ("glmnet", install_r(&peers))]
-    {
+    let python = install_python(&peers.join(".venv"), &peers.join("requirements.txt")).map(drop);
+    for (name, outcome) in [("Python peers", python), ("glmnet", install_r(&peers))] {
         match outcome {
             Ok(()) => say(&format!("{name}: installed")),
             Err(error) => {

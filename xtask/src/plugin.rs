@@ -15,6 +15,9 @@ use anyhow::{Context, Result, ensure};
 use crate::new_solver::identifier;
 use crate::{cargo, edits, say};
 
+/// What a plugin crate depends on.
+pub const PACKAGES: [&str; 2] = ["logitlab-plugin", "logitlab-conformance"];
+
 pub fn run(arguments: &[OsString]) -> Result<ExitCode> {
     let [name] = arguments else { return Err(crate::misuse("plugin")) };
     let (root, name) = (cargo::root()?, &*name.to_string_lossy());
@@ -30,7 +33,7 @@ pub fn run(arguments: &[OsString]) -> Result<ExitCode> {
     let code = format!("logitlab_plugin::export!(logitlab_{}::METHODS);\n", identifier(name));
     let solver = (&*format!("logitlab-{name}"), &*format!("crates/solvers/{name}"));
     edits::write_all(&crate_files(&root, &folder, &wrapper, solver, code)?)?;
-    share_build(&root, &target);
+    share_build(&root, &target, &PACKAGES);
     let mut build = cargo::cargo();
     cargo::succeed(
         build.current_dir(folder).args(["build", "--release", "--target-dir"]).arg(&target),
@@ -95,12 +98,12 @@ fn feature_requests(root: &Path) -> Result<[String; 2]> {
     Ok(sections.map(|lines| if lines.is_empty() { lines } else { format!("{comment}{lines}") }))
 }
 
-/// The `[profile]` tables of a manifest, without comments.
+/// The `[profile]` tables of a manifest, without comments and without those for packages that a plugin lacks.
 fn profiles(manifest: &str) -> String {
     let mut is_inside = false;
     let lines = manifest.lines().filter(|line| {
         if line.starts_with('[') {
-            is_inside = line.starts_with("[profile.");
+            is_inside = line.starts_with("[profile.") && !line.ends_with(".package]");
         }
         is_inside && !line.starts_with('#')
     });
@@ -155,18 +158,19 @@ crate-type = ["cdylib"]
     ])
 }
 
-/// Copies the dependencies that the checkout has compiled for release into a new `target` folder.
+/// Copies the dependencies of `packages` that the checkout has compiled for release into a new `target` folder.
 /// A shared folder would let two plugins of one name pass for each other, and `cargo clean` in
 /// one empty it for all. This only saves time, so a failure is no error.
-pub fn share_build(root: &Path, target: &Path) {
+pub fn share_build(root: &Path, target: &Path, packages: &[&str]) {
     let copy = || {
         let (from, to) = (cargo::target()?.join("release"), target.join("release"));
         if to.exists() || !from.exists() {
             return Ok(());
         }
-        let mut wanted = units(root, "logitlab-plugin")?;
-        wanted.extend(units(root, "logitlab-conformance")?);
-        let wanted: BTreeSet<_> = wanted.iter().map(|unit| identifier(&unit.name)).collect();
+        let mut wanted = BTreeSet::new();
+        for package in packages {
+            wanted.extend(units(root, package)?.iter().map(|unit| identifier(&unit.name)));
+        }
         for file in edits::files_under(&from)? {
             // Under `deps`, `build` and `.fingerprint`, an entry is named `[lib]NAME-HASH[.TYPE]`.
             let place = file.strip_prefix(&from)?;

@@ -10,6 +10,9 @@ use logitlab_harness::{Benchmark, Config, Progress, Store};
 use logitlab_report::Report;
 
 #[derive(clap::Args)]
+#[command(
+    after_help = "Examples:\n  logitlab bench race.yaml\n  logitlab bench race.yaml --only newton,lbfgs --out quick"
+)]
 pub struct Arguments {
     /// A YAML file of problems and solvers; `logitlab init` writes one
     config: PathBuf,
@@ -22,6 +25,17 @@ pub struct Arguments {
     /// Only this solver or this problem; may be repeated, or a list with commas
     #[arg(long, value_name = "NAME")]
     only: Vec<String>,
+    /// Run part I of N, from 1. `logitlab report` merges the parts
+    #[arg(long, value_name = "I/N", value_parser = shard)]
+    shard: Option<(usize, usize)>,
+}
+
+fn shard(text: &str) -> Result<(usize, usize), &'static str> {
+    let numbers =
+        text.split_once('/').and_then(|(index, count)| index.parse().ok().zip(count.parse().ok()));
+    numbers
+        .filter(|&(index, count)| (1..=count).contains(&index))
+        .ok_or("expected I/N, with I from 1 to N")
 }
 
 /// Cuts a list at its commas, but not at those within a name's brackets.
@@ -78,15 +92,18 @@ impl Display {
     }
 }
 
-pub fn run(Arguments { config: path, out, fresh, only }: Arguments) -> Result<()> {
+pub fn run(Arguments { config: path, out, fresh, only, shard }: Arguments) -> Result<()> {
     let config = Config::read(&path)?;
-    let out =
-        out.unwrap_or_else(|| Path::new("results").join(path.file_stem().unwrap_or_default()));
+    let mut name = path.file_stem().unwrap_or_default().to_owned();
+    name.push(shard.map_or(String::new(), |(index, count)| format!("-{index}-of-{count}")));
+    let out = out.unwrap_or_else(|| Path::new("results").join(name));
     let style = ProgressStyle::with_template("{bar:30} {pos}/{len} {elapsed:>3} {wide_msg}")?;
     let bar = ProgressBar::new(0).with_style(style).with_finish(ProgressFinish::AndClear);
     let mut display = Display { bar, n_reused: 0 };
     let only: Vec<String> = only.iter().flat_map(|list| names(list)).collect();
-    let benchmark = Benchmark::plan(&config, &only, &mut |progress| display.show(progress))?;
+    let benchmark = Benchmark::plan(&config, &only, shard.unwrap_or((1, 1)), &mut |progress| {
+        display.show(progress)
+    })?;
     let waiting = format!("Waiting for another benchmark to finish in {}", out.display());
     let store = Store::open(&out, || display.say(&waiting))?;
     let file = out.join("results.json");

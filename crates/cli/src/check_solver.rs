@@ -2,7 +2,6 @@
 
 use std::io::Write;
 use std::path::{Path, PathBuf};
-use std::process::Command;
 use std::time::Duration;
 
 use logitlab_conformance::{Verdict, isolation};
@@ -49,7 +48,7 @@ pub fn run(arguments: Arguments) -> anyhow::Result<()> {
         isolation::serve(|| find(&subject, method.as_deref()).map_err(|error| error.to_string()));
         return Ok(());
     }
-    let mut worker = Command::new(std::env::current_exe()?);
+    let mut worker = logitlab_harness::program::command()?;
     worker.args(["check-solver", "--worker"]).args(method.map(|name| format!("--method={name}")));
     worker.arg("--").arg(&subject);
     let patience = Duration::from_secs(timeout.into());

@@ -5,11 +5,9 @@
 //! pipe ends the command quietly.
 
 use std::io::{self, Write};
-use std::process::ExitCode;
 
 /// Why the command did not succeed.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-#[allow(dead_code)]
 pub enum Exit {
     /// A check ran and found a fault.
     CheckFailed = 1,
@@ -36,12 +34,12 @@ impl Exit {
 }
 
 /// Prints the error, if any, and gives the exit code.
-pub fn report(result: anyhow::Result<()>) -> ExitCode {
-    let Err(error) = result else { return ExitCode::SUCCESS };
+pub fn report(result: anyhow::Result<()>) -> u8 {
+    let Err(error) = result else { return 0 };
     if error.downcast_ref::<io::Error>().is_some_and(|e| e.kind() == io::ErrorKind::BrokenPipe) {
-        return ExitCode::SUCCESS;
+        return 0;
     }
     let _ = writeln!(io::stderr(), "error: {error:#}");
     let exit = error.downcast_ref::<Failure>().map_or(Exit::BadInput, |failure| failure.exit);
-    ExitCode::from(exit as u8)
+    exit as u8
 }

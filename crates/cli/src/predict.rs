@@ -1,6 +1,6 @@
 //! `logitlab predict`.
 
-use std::io::{self, Write};
+use std::io;
 use std::path::PathBuf;
 
 use logitlab_data::{DataOptions, Missing, Model, PredictError, Source};
@@ -10,7 +10,7 @@ use crate::reading::Reading;
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  logitlab predict model.json new.csv > predictions.csv")]
 pub struct Arguments {
-    /// A model written by `logitlab fit --output`
+    /// A model written by `logitlab fit --output`, or a logistic model of LIBLINEAR's
     model: PathBuf,
     /// The rows: a file, a name in the catalogue, or - for standard input. They need no labels
     data: PathBuf,
@@ -28,9 +28,7 @@ pub fn run(arguments: Arguments) -> anyhow::Result<()> {
     let missing = if arguments.missing == "blank" { Missing::Drop } else { Missing::Refuse };
     let options = DataOptions { missing, ..arguments.reading.options() };
     match model.predict(&source, &options, io::stdout()) {
-        Ok(notes) => {
-            Ok(notes.iter().try_for_each(|note| writeln!(io::stderr(), "note: {note}"))?)
-        }
+        Ok(notes) => Ok(crate::output::notes(&notes)?),
         Err(PredictError::Input(error)) => Err(error.into()),
         Err(PredictError::Output(error)) => Err(error.into()),
     }

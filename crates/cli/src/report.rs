@@ -7,6 +7,9 @@ use anyhow::bail;
 use logitlab_report::Report;
 
 #[derive(clap::Args)]
+#[command(
+    after_help = "Examples:\n  logitlab report results/race\n  logitlab report before after --out comparison"
+)]
 pub struct Arguments {
     /// Results files, or folders that hold a results.json
     #[arg(required = true)]
@@ -25,6 +28,7 @@ pub fn run(arguments: Arguments) -> anyhow::Result<()> {
     };
     let report = Report::new(&results)?;
     report.write(&folder)?;
+    report.write_pdf_figures(&folder)?;
     write!(io::stdout(), "{}", report.terminal())?;
     writeln!(io::stdout(), "\nThe report is {}", folder.join("report.html").display())?;
     Ok(())

@@ -127,6 +127,20 @@ impl<'a> Dataset<'a> {
         Ok(self)
     }
 
+    /// The same data with other parameters for the same scores, such as other pairs.
+    pub fn with_layout(mut self, layout: Layout<'a>) -> Result<Self, DatasetError> {
+        let old = &self.design.layout;
+        if matches!(layout, Layout::Grouped { .. })
+            || layout.kind() != old.kind()
+            || layout.scores_per_row() != old.scores_per_row()
+        {
+            return Err(DatasetError::Layout("the new layout must give the same scores"));
+        }
+        layout.check(&self.design.features).map_err(DatasetError::Layout)?;
+        self.design.layout = layout;
+        Ok(self)
+    }
+
     /// A copy of the listed events, with their weights.
     pub fn select(&self, events: &[u32]) -> Result<Dataset<'_>, DatasetError> {
         let design = &self.design;

@@ -45,6 +45,17 @@ impl<'a> Design<'a> {
         Ok(self)
     }
 
+    /// The same model over other rows of the same width, with no offsets. It does not check the pairs again.
+    pub fn over<'s>(&'s self, features: Matrix<'s>) -> Result<Design<'s>, DatasetError> {
+        DatasetError::check_length("columns", self.features.n_columns(), features.n_columns())?;
+        match self.layout.borrowed() {
+            Layout::Grouped { .. } => Err(DatasetError::Layout("groups belong to their rows")),
+            layout => {
+                Ok(Design { features, layout, has_intercept: self.has_intercept, offsets: None })
+            }
+        }
+    }
+
     /// The same design, sharing these arrays.
     pub fn borrowed(&self) -> Design<'_> {
         Design {
@@ -254,15 +265,43 @@ impl<'a> Design<'a> {
         });
     }
 
+    /// The scores of all events at `point`.
+    pub fn all_scores(&self, point: &[f64]) -> Vec<f64> {
+        self.for_each_block(self.layout.scores_per_row(), |block, out| {
+            self.scores(block, point, out)
+        })
+    }
+
     /// The probability of each class of each event at `point`: two a row for the logistic model,
     /// else one a score.
     pub fn probabilities(&self, point: &[f64]) -> Vec<f64> {
-        let pieces = parallel::map_ranges(self.n_events(), self.pass_cost(), |events| {
-            let mut scores = vec![0.0; self.scores_of(events.clone()).len()];
-            self.scores(events.clone(), point, &mut scores);
-            normaliser::probabilities(self, events, scores)
+        let per_row =
+            if self.layout == Layout::Logistic { 2 } else { self.layout.scores_per_row() };
+        self.for_each_block(per_row, |block, out| self.write_probabilities(block, point, out))
+    }
+
+    /// Writes the [`Self::probabilities`] of some events.
+    pub fn write_probabilities(&self, events: Range<usize>, point: &[f64], out: &mut [f64]) {
+        self.scores(events.clone(), point, &mut out[..self.scores_of(events.clone()).len()]);
+        normaliser::to_probabilities(self, events, out);
+    }
+
+    /// `per_row` values for each row, which `write` gives block by block, on all threads.
+    fn for_each_block(
+        &self,
+        per_row: usize,
+        write: impl Fn(Range<usize>, &mut [f64]) + Sync,
+    ) -> Vec<f64> {
+        let mut values = logitlab_kernels::zeroed(per_row * self.features.n_rows());
+        let length = |events: &Range<usize>| per_row * self.rows_of(events.clone()).len();
+        let parts =
+            parallel::split(&mut values, self.chunks(parallel::n_chunks(self.pass_cost())), length);
+        parallel::map(parts, |(events, own)| {
+            parallel::split(own, self.blocks(events), length)
+                .into_iter()
+                .for_each(|(block, out)| write(block, out));
         });
-        pieces.concat()
+        values
     }
 }
 

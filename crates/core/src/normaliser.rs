@@ -262,15 +262,55 @@ fn softmax_each_with<S: Simd>(
     }
 }
 
-/// See [`Design::probabilities`].
-pub(crate) fn probabilities(
-    design: &Design<'_>,
-    events: Range<usize>,
-    mut scores: Vec<f64>,
-) -> Vec<f64> {
-    if let Layout::Logistic = design.layout {
-        return scores.iter().flat_map(|&score| [sigmoid(-score), sigmoid(score)]).collect();
+/// Spreads the scores in the first half of `values` into pairs of probabilities.
+#[pulp::with_simd(logistic_pairs = Arch::new())]
+#[inline(always)]
+fn logistic_pairs_with<S: Simd>(simd: S, values: &mut [f64]) {
+    let n_events = values.len() / 2;
+    // From the end, so that no pair covers a score that is yet to be read.
+    for first in (0..n_events).step_by(BATCH).rev() {
+        let (length, mut scores, mut smalls) =
+            (BATCH.min(n_events - first), [0.0; BATCH], [0.0; BATCH]);
+        scores[..length].copy_from_slice(&values[first..][..length]);
+        smalls.iter_mut().zip(&scores).for_each(|(small, score)| *small = -score.abs());
+        exp_in_place_with(simd, &mut smalls[..length.next_multiple_of(S::F64_LANES)]);
+        for (pair, (&score, small)) in
+            values[2 * first..][..2 * length].chunks_exact_mut(2).zip(scores.iter().zip(smalls))
+        {
+            let (more, less) = if score.is_nan() {
+                (score, score)
+            } else {
+                (1.0 / (1.0 + small), small / (1.0 + small))
+            };
+            (pair[0], pair[1]) = if score > 0.0 { (less, more) } else { (more, less) };
+        }
     }
-    softmax_each(design, events, &mut scores);
+}
+
+/// Replaces the scores at the start of `values` by their probabilities, which fill it.
+pub(crate) fn to_probabilities(design: &Design<'_>, events: Range<usize>, values: &mut [f64]) {
+    match design.layout {
+        Layout::Logistic => logistic_pairs(values),
+        _ => softmax_each(design, events, values),
+    }
+}
+
+/// The probabilities that the scores of some events give; see [`Design::probabilities`].
+pub fn probabilities(design: &Design<'_>, events: Range<usize>, mut scores: Vec<f64>) -> Vec<f64> {
+    if let Layout::Logistic = design.layout {
+        scores.resize(2 * scores.len(), 0.0);
+    }
+    to_probabilities(design, events, &mut scores);
     scores
+}
+
+/// The place of the greatest probability, or the first of several.
+pub fn likeliest(probabilities: &[f64]) -> usize {
+    (1..probabilities.len())
+        .fold(0, |best, at| if probabilities[at] > probabilities[best] { at } else { best })
+}
+
+/// `ln sigmoid(score)`.
+pub fn ln_sigmoid(score: f64) -> f64 {
+    score.min(0.0) - (-score.abs()).exp().ln_1p()
 }

@@ -2,7 +2,7 @@
 
 use std::fs::{self, File};
 use std::io::{self, BufWriter, Write};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 /// Replaces `path` by `contents`. After a failure or an interruption, `path` is as it was.
 pub fn write_atomically(path: impl AsRef<Path>, contents: impl AsRef<[u8]>) -> io::Result<()> {
@@ -25,10 +25,7 @@ pub fn write_atomically_with(
         // A device or a pipe, such as /dev/null, must not be replaced by a file.
         return fill(&File::create(path)?);
     }
-    let path = fs::canonicalize(&path).or_else(|_| std::path::absolute(&path))?;
-    let folder = path.parent().unwrap_or(&path);
-    let temporary =
-        tempfile::Builder::new().prefix(".logitlab-").make_in(folder, |at| File::create_new(at))?;
+    let (path, temporary) = beside(path.as_ref())?;
     if let Some(existing) = existing {
         temporary.as_file().set_permissions(existing.permissions())?;
     }
@@ -36,4 +33,18 @@ pub fn write_atomically_with(
     temporary.as_file().sync_all()?;
     temporary.persist(path)?;
     Ok(())
+}
+
+/// Whether [`write_atomically`] could begin, which is worth knowing before long work.
+pub fn check_writable(path: &Path) -> io::Result<()> {
+    if path.exists() && !path.is_file() { Ok(()) } else { beside(path).map(drop) }
+}
+
+/// The file that `path` leads to, and a new one in its folder.
+fn beside(path: &Path) -> io::Result<(PathBuf, tempfile::NamedTempFile)> {
+    let path = fs::canonicalize(path).or_else(|_| std::path::absolute(path))?;
+    let folder = path.parent().unwrap_or(&path);
+    let temporary =
+        tempfile::Builder::new().prefix(".logitlab-").make_in(folder, |at| File::create_new(at))?;
+    Ok((path, temporary))
 }

@@ -3,8 +3,7 @@
 use std::io::{self, Write};
 use std::path::Path;
 
-use logitlab_core::Design;
-use logitlab_core::kernels::Matrix;
+use logitlab_core::{Design, normaliser};
 use serde::{Deserialize, Serialize};
 
 use crate::error::{Fault, Result};
@@ -12,8 +11,8 @@ use crate::{DataError, Family, Inputs, Schema, write_atomically_with};
 
 const FORMAT: &str = "logitlab-model";
 
-/// The version of the model files that this build writes, and the newest that it reads.
-pub const MODEL_VERSION: u64 = 1;
+/// The newest version of the model file that this build reads. It writes the oldest that can hold the model.
+pub const MODEL_VERSION: u64 = 2;
 
 /// How a model was fitted. Prediction does not use it.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
@@ -32,6 +31,28 @@ pub struct Training {
     pub gap: Option<f64>,
     /// The notes of the fit.
     pub notes: Vec<String>,
+    /// What a summary needs beyond that. An imported model has none.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub statistics: Option<Statistics>,
+}
+
+/// The training data's size, and the uncertainty of the estimates.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+pub struct Statistics {
+    /// Rows.
+    pub rows: usize,
+    /// Observed choices: rows, or groups of rows.
+    pub events: usize,
+    /// `Σ sᵢ`.
+    pub total_weight: f64,
+    /// The factor on each class's weights.
+    pub class_weights: Option<Vec<f64>>,
+    /// `F` of the model with no weights.
+    pub null_objective: Option<f64>,
+    /// One a parameter: `None` if it is aliased or of the reference class.
+    pub standard_errors: Option<Vec<Option<f64>>>,
+    /// Whether those are the sandwich's.
+    pub robust: bool,
 }
 
 /// A fitted model. Its parts are checked to agree.
@@ -54,7 +75,8 @@ impl Model {
         parameters: Vec<f64>,
         training: Training,
     ) -> Result<Self, DataError> {
-        let (format, version) = (FORMAT.into(), MODEL_VERSION);
+        let (format, version) =
+            (FORMAT.into(), if schema.family == Family::OneVsRest { 2 } else { 1 });
         let contents = Contents { format, version, training, schema, parameters };
         contents.check().map_err(|cause| Fault::Invalid(cause).of("the model"))?;
         Ok(Self(contents))
@@ -85,10 +107,42 @@ impl Model {
         .map_err(|error| Fault::Io(error).of(path.display()))
     }
 
-    /// Reads a model of this version or an earlier one.
+    /// The text of the model's file.
+    pub fn to_json(&self) -> String {
+        serde_json::to_string(&self.0).unwrap_or_default()
+    }
+
+    /// The inverse of [`Self::to_json`].
+    pub fn from_json(text: &str) -> Result<Self, DataError> {
+        Self::parse(text.as_bytes()).map_err(|fault| fault.of("the model"))
+    }
+
+    /// Reads a model of this version or an earlier one, or a logistic model of LIBLINEAR's.
     pub fn open(path: impl AsRef<Path>) -> Result<Self, DataError> {
-        let read = || Self::parse(&std::fs::read(&path)?);
+        let read = || match std::fs::read(&path)? {
+            text if text.starts_with(b"solver_type") => crate::liblinear::parse(&text),
+            text => Self::parse(&text),
+        };
         read().map_err(|fault| fault.of(path.as_ref().display()))
+    }
+
+    /// Scores whose softmax gives the model's probabilities for `design`; for the logistic model, log odds.
+    pub fn scores(&self, design: &Design<'_>) -> Vec<f64> {
+        let mut scores = design.all_scores(self.parameters());
+        if self.schema().family == Family::OneVsRest {
+            scores.iter_mut().for_each(|score| *score = normaliser::ln_sigmoid(*score));
+        }
+        scores
+    }
+
+    /// See [`Design::probabilities`].
+    pub fn probabilities(&self, design: &Design<'_>) -> Vec<f64> {
+        match self.schema().family {
+            Family::OneVsRest => {
+                normaliser::probabilities(design, 0..design.n_events(), self.scores(design))
+            }
+            _ => design.probabilities(self.parameters()),
+        }
     }
 
     fn parse(text: &[u8]) -> Result<Self> {
@@ -137,6 +191,7 @@ impl Contents {
             }
         };
         let is_table = matches!(schema.inputs, Inputs::Columns(_));
+        let errors = self.training.statistics.as_ref().and_then(|own| own.standard_errors.as_ref());
         let rules = [
             (!has_two_classes || schema.classes.len() == 2, "this family has two classes"),
             (
@@ -154,14 +209,15 @@ impl Contents {
             (are_inputs_distinct, "the features are repeated or out of order"),
             (self.parameters.iter().all(|value| value.is_finite()), "a parameter is not finite"),
             (self.training.objective.is_finite(), "the objective is not finite"),
+            (
+                errors.is_none_or(|errors| errors.len() == self.parameters.len()),
+                "the standard errors do not match the parameters",
+            ),
         ];
         if let Some((_, broken)) = rules.iter().find(|(holds, _)| !holds) {
             return Err((*broken).into());
         }
-        let no_rows =
-            Matrix::dense(0, schema.n_features(), Vec::new()).map_err(|e| e.to_string())?;
-        let design = Design::new(no_rows, schema.layout(vec![0]), schema.intercept);
-        match (design.map_err(|error| error.to_string())?.n_parameters(), self.parameters.len()) {
+        match (schema.design()?.n_parameters(), self.parameters.len()) {
             (expected, found) if expected == found => Ok(()),
             (expected, found) => Err(format!("it needs {expected} parameters, and has {found}")),
         }

@@ -83,7 +83,7 @@ impl DataOptions {
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Format {
-    /// A table with a header, separated by commas, semicolons, tabs, bars or spaces.
+    /// A table with a header, separated by commas, semicolons, tabs, bars or spaces; or one in Parquet.
     Csv,
     /// A label, then `index:value` pairs.
     Libsvm,
@@ -97,7 +97,7 @@ impl Format {
         let name = name.to_ascii_lowercase();
         let mut endings = name.split_once('.')?.1.rsplit('.');
         match endings.find(|ending| !["gz", "bz2", "xz", "zst", "txt"].contains(ending))? {
-            "csv" | "tsv" | "tab" | "psv" => Some(Self::Csv),
+            "csv" | "tsv" | "tab" | "psv" | "parquet" => Some(Self::Csv),
             "svm" | "libsvm" | "svmlight" => Some(Self::Libsvm),
             "events" => Some(Self::Events),
             _ => None,

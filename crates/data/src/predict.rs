@@ -3,7 +3,8 @@
 use std::io::{self, Write};
 
 use logitlab_core::kernels::{Matrix, Storage};
-use logitlab_core::{Design, Layout};
+use logitlab_core::normaliser::likeliest;
+use logitlab_core::{DatasetError, Design, Layout};
 
 use crate::error::{Fault, Result};
 use crate::meaning::{Encoder, Groups, Unknown};
@@ -94,7 +95,7 @@ impl Predictor<'_> {
         write: &mut (impl FnMut(&mut Lines) -> Result<()> + Send),
     ) -> Result<()> {
         let schema = self.model.schema();
-        let (layout, n_features) = (schema.layout(Vec::new()), schema.n_features());
+        let (no_rows, n_features) = (schema.design().map_err(Fault::Invalid)?, schema.n_features());
         let work = |(records, lines): &mut (Records, Lines), block: &Block| {
             records.names.clear();
             parser.parse(block, records)?;
@@ -103,14 +104,14 @@ impl Predictor<'_> {
             let (starts, columns) = (rows.starts[..].into(), rows.codes[..].into());
             let storage = Storage::Sparse { starts, columns, values: Some(rows.values[..].into()) };
             let matrix = Matrix::new(rows.len(), n_features, storage).map_err(Fault::invalid)?;
-            let probabilities = self.probabilities(matrix, layout.borrowed(), &records.offsets)?;
+            let probabilities = self.probabilities(no_rows.over(matrix), &records.offsets)?;
             lines.text.clear();
             lines.n_blank = records.incomplete.len();
             for (row, shares) in probabilities.chunks_exact(self.fields.len()).enumerate() {
                 let is_complete = records.incomplete.binary_search(&row).is_err();
                 let line = block.first_line + u64::from(records.lines[row]);
                 self.write_row(
-                    is_complete.then_some((first_largest(shares), shares)),
+                    is_complete.then_some((likeliest(shares), shares)),
                     line,
                     &mut lines.text,
                 )?;
@@ -129,11 +130,12 @@ impl Predictor<'_> {
             std::mem::take(&mut records.rows).into_matrix(self.model.schema().n_features())?;
         let layout = Layout::Grouped { starts: groups.starts[..].into() };
         let offsets = groups.arrange_values(&records.offsets);
-        let probabilities = self.probabilities(groups.arrange(matrix), layout, &offsets)?;
+        let probabilities =
+            self.probabilities(Design::new(groups.arrange(matrix), layout, false), &offsets)?;
         let mut by_row = vec![(0, [0.0; 2]); probabilities.len()];
         for (rows, &start) in groups.iter().zip(&groups.starts) {
             let shares = &probabilities[start..start + rows.len()];
-            let best = first_largest(shares);
+            let best = likeliest(shares);
             for (place, (&row, &share)) in rows.iter().zip(shares).enumerate() {
                 by_row[row as usize] = (usize::from(place == best), [1.0 - share, share]);
             }
@@ -148,14 +150,12 @@ impl Predictor<'_> {
 
     fn probabilities(
         &self,
-        matrix: Matrix<'_>,
-        layout: Layout<'_>,
+        design: Result<Design<'_>, DatasetError>,
         offsets: &[f64],
     ) -> Result<Vec<f64>> {
-        let design = Design::new(matrix, layout, self.model.schema().intercept);
         let design =
             if offsets.is_empty() { design } else { design.and_then(|d| d.with_offsets(offsets)) };
-        Ok(design.map_err(Fault::invalid)?.probabilities(self.model.parameters()))
+        Ok(self.model.probabilities(&design.map_err(Fault::invalid)?))
     }
 
     fn write_row(
@@ -184,10 +184,6 @@ impl Predictor<'_> {
         text.push(b'\n');
         Ok(())
     }
-}
-
-fn first_largest(values: &[f64]) -> usize {
-    (1..values.len()).fold(0, |best, at| if values[at] > values[best] { at } else { best })
 }
 
 fn csv_field(text: &str) -> String {

@@ -1,9 +1,13 @@
 //! What the columns and classes of a data set mean: all that is needed to read more rows like it.
 
-use logitlab_core::{Layout, Pairs};
+use std::borrow::Cow;
+
+use logitlab_core::kernels::Matrix;
+use logitlab_core::{Design, Layout, Pairs};
 use serde::{Deserialize, Serialize};
 
 use crate::Format;
+use crate::meaning::Lookup;
 
 /// The meaning of a data set's columns and classes.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -45,6 +49,10 @@ pub enum Family {
     },
     /// One weight per feature, and a softmax over the rows of each group.
     Grouped,
+    /// A logistic model for each class against the rest, whose probabilities are scaled to a sum of 1. Only
+    /// an imported model has it.
+    #[serde(rename = "one-vs-rest")]
+    OneVsRest,
 }
 
 /// The origin of each feature, in the order of the matrix's columns.
@@ -67,6 +75,39 @@ pub struct Column {
     /// For a text column, its levels in order. Each but the first has an indicator.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub levels: Option<Vec<String>>,
+}
+
+/// The names of a schema's features. Numbers become text only when asked for, since there may be millions.
+#[derive(Debug, Clone, PartialEq)]
+#[allow(missing_docs)]
+pub enum FeatureNames<'a> {
+    Texts(Cow<'a, [String]>),
+    Numbers(&'a [u64]),
+}
+
+impl FeatureNames<'_> {
+    /// One feature's name.
+    pub fn get(&self, feature: usize) -> Cow<'_, str> {
+        match self {
+            Self::Texts(names) => names[feature].as_str().into(),
+            Self::Numbers(indices) => indices[feature].to_string().into(),
+        }
+    }
+
+    /// All of them.
+    pub fn iter(&self) -> impl ExactSizeIterator<Item = Cow<'_, str>> {
+        let length = match self {
+            Self::Texts(names) => names.len(),
+            Self::Numbers(indices) => indices.len(),
+        };
+        (0..length).map(|feature| self.get(feature))
+    }
+}
+
+impl Serialize for FeatureNames<'_> {
+    fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.collect_seq(self.iter())
+    }
 }
 
 impl Column {
@@ -94,15 +135,37 @@ impl Schema {
     }
 
     /// The name of each column of the matrix.
-    pub fn feature_names(&self) -> Vec<String> {
+    pub fn feature_names(&self) -> FeatureNames<'_> {
         let of_column = |Column { name, levels }: &Column| match levels {
             Some(levels) => levels.iter().skip(1).map(|level| format!("{name}={level}")).collect(),
             None => vec![name.clone()],
         };
         match &self.inputs {
-            Inputs::Columns(columns) => columns.iter().flat_map(of_column).collect(),
-            Inputs::Indices(indices) => indices.iter().map(u64::to_string).collect(),
-            Inputs::Predicates(names) => names.clone(),
+            Inputs::Columns(columns) => {
+                FeatureNames::Texts(columns.iter().flat_map(of_column).collect())
+            }
+            Inputs::Indices(indices) => FeatureNames::Numbers(indices),
+            Inputs::Predicates(names) => FeatureNames::Texts(names.into()),
+        }
+    }
+
+    /// The model over no rows.
+    pub fn design(&self) -> Result<Design<'static>, String> {
+        let no_rows =
+            Matrix::dense(0, self.n_features(), Vec::new()).map_err(|error| error.to_string())?;
+        Design::new(no_rows, self.layout(vec![0]), self.intercept)
+            .map_err(|error| error.to_string())
+    }
+
+    /// The class that a user means by `label`, as a file's labels are matched.
+    pub fn class_of(&self, label: &str) -> Option<usize> {
+        self.class_lookup().find(label).map(|class| class as usize)
+    }
+
+    pub(crate) fn class_lookup(&self) -> Lookup {
+        match self.format() {
+            Format::Csv => Lookup::lenient(&self.classes),
+            _ => Lookup::exact(&self.classes),
         }
     }
 
@@ -125,11 +188,11 @@ impl Schema {
     }
 
     /// The layout of rows under this schema. Only a grouped model uses `group_starts`.
-    pub(crate) fn layout(&self, group_starts: Vec<usize>) -> Layout<'static> {
+    pub fn layout(&self, group_starts: Vec<usize>) -> Layout<'static> {
         let n_classes = self.classes.len();
         match &self.family {
             Family::Logistic => Layout::Logistic,
-            Family::Softmax => Layout::Softmax { n_classes },
+            Family::Softmax | Family::OneVsRest => Layout::Softmax { n_classes },
             Family::Pairs { starts, classes } => {
                 let (starts, classes) = (starts.clone().into(), classes.clone().into());
                 Layout::Pairs(Pairs { n_classes, starts, classes })

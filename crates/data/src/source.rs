@@ -34,6 +34,8 @@ pub(crate) struct Stored {
     pub name: String,
     /// The number of bytes, or 0 if it is not known.
     pub size: u64,
+    /// The same file again, if it can be read at any place.
+    pub file: Option<File>,
 }
 
 impl Source {
@@ -70,9 +72,12 @@ impl Source {
     pub(crate) fn open(&self) -> Result<Stored> {
         match self {
             Self::File(path) => Stored::file(path),
-            Self::Stdin => {
-                Ok(Stored { bytes: Box::new(io::stdin()), name: String::new(), size: 0 })
-            }
+            Self::Stdin => Ok(Stored {
+                bytes: Box::new(io::stdin()),
+                name: String::new(),
+                size: 0,
+                file: None,
+            }),
             Self::Catalogue(name) => catalogue::open(name),
             Self::Generated(_) => Err(Fault::invalid("a generator is not a file")),
         }
@@ -83,7 +88,9 @@ impl Stored {
     pub fn file(path: &Path) -> Result<Self> {
         let name = path.file_name().unwrap_or_default().to_string_lossy().into();
         let file = File::open(path)?;
-        Ok(Self { size: file.metadata()?.len(), bytes: Box::new(file), name })
+        let metadata = file.metadata()?;
+        let again = metadata.is_file().then(|| file.try_clone()).transpose()?;
+        Ok(Self { size: metadata.len(), bytes: Box::new(file), name, file: again })
     }
 }
 

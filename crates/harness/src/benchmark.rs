@@ -11,7 +11,7 @@ use crate::entrant::Entrant;
 use crate::error::{HarnessError, Result};
 use crate::problem::{Data, Optimum};
 use crate::runner::Runner;
-use crate::{Store, digest, machine, worker};
+use crate::{Store, digest, machine, program};
 
 /// What a benchmark is about to do, or has just done.
 #[derive(Debug, Clone, Copy)]
@@ -37,12 +37,24 @@ struct Heat<'c> {
     entrants: Vec<Rc<Entrant>>,
 }
 
+/// Part `index` of `count`, from 1. A problem's solvers stay together while there are enough problems, since only
+/// times from one machine are ranked. With fewer, the solvers are dealt out.
+fn share<P, S>(mut fields: Vec<(P, Vec<S>)>, (index, count): (usize, usize)) -> Vec<(P, Vec<S>)> {
+    let (splits_problems, mut turns) = (fields.len() < count, (1..=count).cycle());
+    fields.retain_mut(|(_, solvers)| {
+        solvers.retain(|_| !splits_problems || turns.next() == Some(index));
+        !solvers.is_empty() && (splits_problems || turns.next() == Some(index))
+    });
+    fields
+}
+
 impl<'c> Benchmark<'c> {
     /// Makes every refusal that can be made before the race. `only` may name solvers, problems or
-    /// both; where it names none of a kind, all of that kind run.
+    /// both; where it names none of a kind, all of that kind run. Of those, `shard` keeps part I of N, from 1.
     pub fn plan(
         config: &'c Config,
         only: &[String],
+        shard: (usize, usize),
         observe: &mut dyn FnMut(Progress<'_>),
     ) -> Result<Self> {
         let entrants = config.solvers.iter().map(|spec| Entrant::check(spec, config).map(Rc::new));
@@ -60,7 +72,7 @@ impl<'c> Benchmark<'c> {
             )));
         }
         let (solvers, problems): (Vec<_>, Vec<_>) = only.iter().partition(is_solver);
-        let mut heats: Vec<Heat<'c>> = Vec::new();
+        let mut fields = Vec::new();
         for spec in &config.problems {
             let mut field: Vec<_> =
                 entrants.iter().filter(|at| at.runs_on(spec)).cloned().collect();
@@ -75,6 +87,15 @@ impl<'c> Benchmark<'c> {
             {
                 continue;
             }
+            fields.push((spec, field));
+        }
+        if fields.is_empty() {
+            return Err(HarnessError::Filter(
+                "none of these solvers runs on these problems".into(),
+            ));
+        }
+        let mut heats: Vec<Heat<'c>> = Vec::new();
+        for (spec, field) in share(fields, shard) {
             observe(Progress::Reading { problem: &spec.name });
             let data = match heats.iter().find(|heat| heat.spec.data == spec.data) {
                 Some(heat) => heat.data.clone(),
@@ -89,12 +110,7 @@ impl<'c> Benchmark<'c> {
             }
             heats.push(Heat { spec, data, entrants: field });
         }
-        match heats.is_empty() {
-            true => {
-                Err(HarnessError::Filter("none of these solvers runs on these problems".into()))
-            }
-            false => Ok(Self { config, heats }),
-        }
+        Ok(Self { config, heats })
     }
 
     fn seeds(&self, entrant: &Entrant) -> Vec<Option<u64>> {
@@ -133,7 +149,7 @@ impl<'c> Benchmark<'c> {
             repeats: config.repeats,
             ..Results::default()
         };
-        let build = worker::executable().and_then(|path| digest::of_file(&path));
+        let build = program::file().and_then(|path| digest::of_file(&path));
         let build = build.map_err(HarnessError::system("reading this program's file"))?;
         let setting = &digest::of_value(&(build, &results.machine));
         for heat in &self.heats {

@@ -15,6 +15,7 @@ mod error;
 mod machine;
 mod problem;
 mod process;
+pub mod program;
 mod race;
 mod record;
 mod resident;

@@ -4,10 +4,8 @@ use std::collections::BTreeMap;
 use std::fs::File;
 use std::io::{self, Write};
 use std::os::fd::AsFd;
-use std::os::unix::process::CommandExt;
 use std::panic::{self, AssertUnwindSafe};
 use std::path::PathBuf;
-use std::process::Command;
 use std::sync::OnceLock;
 
 use logitlab_core::{Cost, Driver, LocalProblem, Parameters, Problem, Setup, SolverFactory, Step};
@@ -45,14 +43,9 @@ enum Job {
     Run(Library, Settings, Box<Task>),
 }
 
-/// This program's file. On Linux it is the one that is running, even after a rebuild.
-pub(crate) fn executable() -> io::Result<PathBuf> {
-    if cfg!(target_os = "linux") { Ok("/proc/self/exe".into()) } else { std::env::current_exe() }
-}
-
 fn spawn(job: &Job, memory_limit: u64) -> io::Result<Process> {
-    let mut command = Command::new(executable()?);
-    command.arg0("logitlab").arg(ARGUMENT);
+    let mut command = crate::program::command()?;
+    command.arg(ARGUMENT);
     let mut process = Process::spawn(command, memory_limit)?;
     process.send(job);
     Ok(process)

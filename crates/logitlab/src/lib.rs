@@ -13,18 +13,31 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
+mod evaluation;
 mod existence;
+mod firth;
 mod fit;
 mod inference;
+mod job;
 mod optimum;
+mod options;
+mod path;
 mod prepared;
 mod registry;
+pub mod remote;
 mod separation;
+mod validation;
+mod weights;
 
-pub use fit::{DEFAULT_GAP, Fit, FitError, FitOptions, fit};
+pub use evaluation::{Bin, Evaluation};
+pub use fit::fit;
 pub use logitlab_core as core;
 pub use logitlab_core::kernels::Matrix;
 pub use logitlab_core::{Dataset, Design, Layout, Progress, Stop};
 pub use optimum::{Optimum, optimum};
+pub use options::{ClassWeights, DEFAULT_GAP, Fit, FitError, FitOptions};
+pub use path::{Strength, Walk};
 pub use registry::{UnknownSolver, solver, solvers};
 pub use separation::Separation;
+pub use validation::{Path, PathStep, folds};
+pub use weights::null_objective;

@@ -4,6 +4,7 @@ use logitlab_core::{LocalProblem, Problem, Step, objective_at_zero};
 
 use crate::fit::fit_with_penalty;
 use crate::prepared::drive;
+use crate::weights::Weighted;
 use crate::{FitError, FitOptions, Separation};
 
 /// What is known of `F*`.
@@ -24,7 +25,12 @@ pub fn optimum(problem: &LocalProblem<'_>) -> Result<Optimum, FitError> {
     const GAP: f64 = 1e-14;
     let at_zero = objective_at_zero(problem);
     let options = FitOptions { tol: Some(GAP), ..FitOptions::default() };
-    match fit_with_penalty(problem.data(), problem.penalty().clone(), &options, &mut |_| true) {
+    match fit_with_penalty(
+        &Weighted::new(problem.data(), None)?,
+        problem.penalty().clone(),
+        &options,
+        &mut |_| true,
+    ) {
         Ok(fit) => {
             Ok(Optimum { at_zero, objective: fit.objective, gap: fit.gap, separation: None })
         }

@@ -9,6 +9,8 @@ pub(crate) struct Prepared<'a> {
     pub(crate) problem: LocalProblem<'a>,
     /// The changes of units, in the order in which they were made.
     scalings: Vec<Scaling>,
+    /// Whether even a solver that no change of units affects would lose digits on these columns.
+    pub(crate) is_delicate: bool,
 }
 
 impl<'a> Prepared<'a> {
@@ -23,13 +25,15 @@ impl<'a> Prepared<'a> {
             scalings.push(Scaling::standardising(&data));
             data = scalings[0].apply(data)?;
         }
-        Ok(Self { problem: LocalProblem::with_penalty(data, penalty), scalings })
+        let is_delicate = matches!(data.design().layout(), Layout::Grouped { .. })
+            || Scaling::has_far_column(&data);
+        Ok(Self { problem: LocalProblem::with_penalty(data, penalty), scalings, is_delicate })
     }
 
-    /// Whether even a solver that no change of units affects would lose digits on these columns.
-    pub(crate) fn is_delicate(&self) -> bool {
-        let data = self.problem.data();
-        matches!(data.design().layout(), Layout::Grouped { .. }) || Scaling::has_far_column(data)
+    /// The same data, in the same units, under another penalty.
+    pub(crate) fn with_penalty(&self, penalty: Penalty) -> Prepared<'_> {
+        let problem = LocalProblem::with_penalty(self.problem.data().borrowed(), penalty);
+        Prepared { problem, scalings: self.scalings.clone(), is_delicate: self.is_delicate }
     }
 
     /// The same problem on columns of about unit size. It copies the matrix.
@@ -38,7 +42,11 @@ impl<'a> Prepared<'a> {
         let scaling = Scaling::conditioning(data, penalty);
         let penalty = scaling.penalty(data.design().layout(), penalty);
         let problem = LocalProblem::with_penalty(scaling.apply(data.borrowed())?, penalty);
-        Ok(Prepared { problem, scalings: self.scalings.iter().cloned().chain([scaling]).collect() })
+        Ok(Prepared {
+            problem,
+            scalings: self.scalings.iter().cloned().chain([scaling]).collect(),
+            is_delicate: false,
+        })
     }
 
     /// Rewrites a point in the user's units.

@@ -12,9 +12,10 @@
 //! # }
 //! ```
 
+mod chart;
 mod document;
 mod entry;
-mod escape;
+pub mod escape;
 mod figure;
 mod files;
 mod race;
@@ -26,7 +27,9 @@ mod text;
 use std::path::{Path, PathBuf};
 
 use logitlab_results::Results;
+use render::Format;
 
+pub use chart::{Chart, Line, Plot};
 pub use files::{foreign_file, read};
 
 /// Why a report could not be made.
@@ -85,13 +88,28 @@ impl<'r> Report<'r> {
     /// `figures/*.svg` into `folder`, which is made if need be. Each file is replaced atomically.
     pub fn write(&self, folder: &Path) -> Result<(), Error> {
         let document = &self.document;
-        files::write(&folder.join("report.html"), |file| render::html(document, file))?;
-        for picture in document.sections.iter().flat_map(render::pictures) {
-            files::write(&folder.join(&picture.path), |file| picture.draw(document, file))?;
-        }
+        self.write_page(&folder.join("report.html"))?;
+        self.write_figures(folder, Format::Svg, "svg")?;
         files::write(&folder.join("report.md"), |file| render::markdown(document, file))?;
         files::write(&folder.join("tables.tex"), |file| render::latex(document, file))?;
         files::write(&folder.join("targets.csv"), |file| render::targets(&self.field, file))?;
         files::write(&folder.join("traces.csv"), |file| render::traces(&self.field, file))
+    }
+
+    /// Writes the page alone.
+    pub fn write_page(&self, path: &Path) -> Result<(), Error> {
+        files::write(path, |file| render::html(&self.document, file))
+    }
+
+    /// Writes `figures/*.pdf` into `folder`.
+    pub fn write_pdf_figures(&self, folder: &Path) -> Result<(), Error> {
+        self.write_figures(folder, Format::Pdf, "pdf")
+    }
+
+    fn write_figures(&self, folder: &Path, format: Format, extension: &str) -> Result<(), Error> {
+        self.document.sections.iter().flat_map(render::pictures).try_for_each(|picture| {
+            let path = folder.join(&picture.path).with_extension(extension);
+            files::write(&path, |file| picture.draw(&self.document).write(format, file))
+        })
     }
 }

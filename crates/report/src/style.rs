@@ -91,6 +91,12 @@ pub fn assign(methods: &[&str]) -> Vec<Style> {
     styles
 }
 
+/// Styles for lines that are not solvers: the darker colours first, and then again with other dashes.
+pub fn in_turn() -> impl Iterator<Item = Style> {
+    const ORDER: [usize; COLOURS.len()] = [0, 6, 3, 4, 2, 7, 8, 1, 5, 9];
+    (0..).map(|place| style(ORDER[place % ORDER.len()], place / ORDER.len()))
+}
+
 /// The search starts at a place that the name gives, so a method tends to keep its colour.
 fn least_used(uses: &[usize; COLOURS.len()], method: &str) -> usize {
     let start: usize = method.bytes().map(usize::from).sum();

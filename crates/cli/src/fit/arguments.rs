@@ -2,15 +2,19 @@
 
 use std::path::PathBuf;
 
-use logitlab::FitOptions;
+use anyhow::{Context, Result};
+use logitlab::{ClassWeights, FitOptions};
 use logitlab_core::Value;
-use logitlab_data::{DataOptions, Features, Missing};
+use logitlab_data::{DataOptions, Features, Missing, Schema, printable};
 
+use super::path::PathArguments;
 use crate::reading::{Reading, one_of};
 
 const EXAMPLES: &str = "Examples:
   logitlab fit anes96
   logitlab fit patients.csv --target outcome --ignore id --output model.json
+  logitlab fit trial.csv --firth --categorical centre
+  logitlab fit spambase --cv 10 --l1-ratio 1 --standardize --plot path.svg
   logitlab fit reviews.svm.gz --l1 1e-4 --json
   logitlab fit tags.events --l2 1e-5 --solver iis --tol 1e-4
 
@@ -19,7 +23,7 @@ Exit codes: 0 fitted, 2 bad input or usage, 3 separation, 4 stopped short of the
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES, allow_negative_numbers = true)]
 pub struct Arguments {
-    /// A CSV, LIBSVM or event file, compressed or not, a name in the catalogue, or - for standard input
+    /// A CSV, Parquet, LIBSVM or event file, compressed or not, a name in the catalogue, or - for standard input
     pub data: PathBuf,
     /// Print one JSON object in place of the summary
     #[arg(long)]
@@ -62,6 +66,21 @@ pub struct Arguments {
     /// The L1 penalty [default: 0]
     #[arg(long, value_name = "X", help_heading = "Model")]
     l1: Option<f64>,
+    /// Apply Firth's correction, which removes small-sample bias and copes with separation
+    #[arg(long, conflicts_with_all = ["solver", "tol", "set"], help_heading = "Model")]
+    firth: bool,
+    /// Give sandwich (HC0) standard errors, which do not assume that the model is right
+    #[arg(long, help_heading = "Model")]
+    robust: bool,
+    /// Multiply a class's row weights, as in `yes=5`; `balanced` gives every class the same total
+    #[arg(
+        long,
+        alias = "class-weights",
+        value_name = "CLASS=X",
+        allow_hyphen_values = true,
+        help_heading = "Model"
+    )]
+    class_weight: Vec<String>,
     /// Fit no intercept
     #[arg(long, help_heading = "Model")]
     no_intercept: bool,
@@ -88,6 +107,8 @@ pub struct Arguments {
     #[arg(long, value_name = "N", default_value_t = 0, help_heading = "Solver")]
     seed: u64,
 
+    #[command(flatten)]
+    pub path: PathArguments,
     #[command(flatten)]
     pub reading: Reading,
 }
@@ -117,11 +138,51 @@ impl Arguments {
         }
     }
 
+    pub fn class_weights(&self, schema: &Schema) -> Result<Option<ClassWeights>> {
+        match &self.class_weight[..] {
+            [] => return Ok(None),
+            [only] if only == "balanced" => return Ok(Some(ClassWeights::Balanced)),
+            _ => {}
+        }
+        let mut factors = vec![1.0; schema.classes.len()];
+        // A comma separates items, unless it is part of a class's name.
+        let is_whole = |item: &str| {
+            item.rsplit_once('=')
+                .is_some_and(|own| schema.class_of(own.0).is_some() && !own.1.contains(','))
+        };
+        for item in self
+            .class_weight
+            .iter()
+            .flat_map(|list| list.split(|letter| letter == ',' && !is_whole(list)))
+        {
+            let about = |cause: &str| format!("--class-weight {}: {cause}", printable(item));
+            let (class, factor) = item
+                .rsplit_once('=')
+                .with_context(|| about("expected CLASS=X, or `balanced` alone"))?;
+            let known = || {
+                printable(&schema.classes.iter().take(10).cloned().collect::<Vec<_>>().join(", "))
+            };
+            let class = schema
+                .class_of(class)
+                .with_context(|| about(&format!("no such class among {}", known())))?;
+            let factor = factor
+                .trim()
+                .parse()
+                .ok()
+                .filter(|factor: &f64| factor.is_normal() && *factor > 0.0);
+            factors[class] =
+                factor.with_context(|| about("the weight must be a number above 0"))?;
+        }
+        Ok(Some(ClassWeights::Given(factors)))
+    }
+
     pub fn fit_options(&self) -> FitOptions {
         FitOptions {
             l2: self.l2,
             l1: self.l1,
             standardize: self.standardize,
+            firth: self.firth,
+            robust: self.robust,
             solver: Some(self.solver.clone()),
             parameters: self.set.clone(),
             tol: self.tol,

@@ -1,34 +1,34 @@
 //! `logitlab fit`.
 
 mod arguments;
-mod json;
-mod notes;
-mod summary;
+mod path;
+mod progress;
 
-use std::io::{self, BufWriter, Write};
-use std::path::Path;
+use std::io::{self, Write};
 use std::time::Instant;
 
 use anyhow::{Result, bail};
 pub use arguments::Arguments;
-use indicatif::ProgressBar;
-use logitlab::{Dataset, Fit, FitError, FitOptions, Progress};
-use logitlab_data::{Loaded, Model, Schema, Source, Training, load};
+use logitlab::{FitError, FitOptions, Progress};
+use logitlab_data::{Loaded, Model, Source, counted, load};
+use logitlab_summary::{Estimates, PathSummary, Summary, notes};
 
 use crate::exit::Exit;
+use crate::output;
 
-/// A fit with all that is printed beside it.
-struct Fitted<'a> {
-    data: &'a Dataset<'a>,
-    schema: &'a Schema,
-    fit: &'a Fit,
-    features: Vec<String>,
-    notes: Vec<String>,
-    is_standardized: bool,
+#[derive(serde::Serialize)]
+struct Object<'a> {
+    #[serde(flatten)]
+    estimates: Estimates<'a>,
+    iterations: u64,
+    passes: f64,
+    converged: bool,
     seconds: Seconds,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    path: Option<serde_json::Value>,
 }
 
-#[derive(Clone, Copy, serde::Serialize)]
+#[derive(serde::Serialize)]
 struct Seconds {
     read: f64,
     fit: f64,
@@ -36,45 +36,67 @@ struct Seconds {
 
 pub fn run(arguments: Arguments) -> Result<()> {
     crate::threads::start(arguments.reading.threads)?;
-    let (source, options) = (Source::resolve(&arguments.data, "")?, arguments.fit_options());
-    check_before_reading(&source, &options, arguments.output.as_deref())?;
+    let (source, mut options) = (Source::resolve(&arguments.data, "")?, arguments.fit_options());
+    check_before_reading(&source, &options, &arguments)?;
 
     let clock = Instant::now();
-    let Loaded { dataset, schema, notes, layout_seconds } =
+    let Loaded { dataset, schema, mut notes, layout_seconds } =
         load(&source, &arguments.data_options())?;
     let read = clock.elapsed().as_secs_f64() - layout_seconds;
-    let result = fit_with_progress(&dataset, &options);
+    options.class_weights = arguments.class_weights(&schema)?;
+    let result = arguments.path.choose(&dataset, &mut options, &mut notes).and_then(|path| {
+        let display = progress::Display::new();
+        Ok((
+            path,
+            logitlab::fit(&dataset, &options, |progress| display.show(|| describe(progress)))?,
+        ))
+    });
     let seconds = Seconds { read, fit: clock.elapsed().as_secs_f64() - read };
-
-    let features = schema.feature_names();
-    let fit = match result {
-        Ok(fit) => fit,
+    let (path, fit) = match result {
+        Ok(found) => found,
         Err(FitError::Separation(separation)) => {
-            let found = notes::separation(&separation, &features);
-            let fix = "give --l2 a value above 0, or give no penalty to use l2 = 1/rows";
+            let found = notes::separation(&separation, &schema);
+            let fix =
+                "give --l2 a value above 0, give no penalty to use l2 = 1/rows, or use --firth";
             return Err(Exit::Separation.because(format!("{source}: {found}; {fix}")));
         }
         Err(error) => bail!("{source}: {error}"),
     };
-    let notes = notes::all(&fit, &features, notes, &options);
-    let is_standardized = options.standardize;
-    let fitted = Fitted {
-        data: &dataset,
-        schema: &schema,
-        fit: &fit,
-        features,
-        notes,
-        is_standardized,
-        seconds,
-    };
+    let training = logitlab_summary::training(&dataset, &schema, &options, &fit, notes);
+    drop(dataset);
+
     let wants_model = fit.is_converged || arguments.save_unconverged;
-    if let Some(path) = arguments.output.as_ref().filter(|_| wants_model) {
-        fitted.model()?.save(path)?;
+    if let Some(file) = arguments.output.as_ref().filter(|_| wants_model) {
+        Model::new(schema.clone(), fit.point.clone(), training.clone())?.save(file)?;
     }
-    let mut out = BufWriter::with_capacity(1 << 16, io::stdout().lock());
-    let write = if arguments.json { json::write } else { summary::write };
-    let printed = write(&fitted, &mut out).and_then(|()| out.flush());
-    if !fit.is_converged {
+    let model = Summary::new(&schema, &fit.point, &training);
+    let path =
+        path.as_ref().map(|(path, chosen)| PathSummary { path, chosen: *chosen, model: &model });
+    if let (Some(path), Some(file)) = (&path, &arguments.path.plot) {
+        path.chart().write(file)?;
+    }
+    let (iterations, passes, converged) = (fit.iterations, fit.passes, fit.is_converged);
+    let printed = if arguments.json {
+        output::json(&Object {
+            estimates: model.estimates(),
+            iterations,
+            passes,
+            converged,
+            seconds,
+            path: path.map(|own| own.json()),
+        })
+    } else {
+        let (steps, path) = (
+            counted(iterations as usize, "iteration"),
+            path.map_or(String::new(), |own| format!("\n{}", own.text())),
+        );
+        let work = format!(
+            "{}: {steps}, {passes:.1} passes, {:.3} s after {:.3} s of reading",
+            fit.solver, seconds.fit, seconds.read
+        );
+        write!(io::stdout(), "{}{work}\n{path}", model.text(None))
+    };
+    if !converged {
         let unsaved = arguments.output.is_some() && !wants_model;
         let model =
             if unsaved { "; no model was written, for which --save-unconverged asks" } else { "" };
@@ -89,61 +111,20 @@ pub fn run(arguments: Arguments) -> Result<()> {
 fn check_before_reading(
     source: &Source,
     options: &FitOptions,
-    output: Option<&Path>,
+    arguments: &Arguments,
 ) -> Result<()> {
     let method = logitlab::solver(options.solver.as_deref().unwrap_or("auto"))?;
     logitlab_core::Parameters::check(&(method.info)().parameters, &options.parameters)?;
     logitlab_core::Penalty::new(options.l2.unwrap_or(0.0), options.l1.unwrap_or(0.0), 0)?;
-    let Some(output) = output else { return Ok(()) };
-    if let (Source::File(data), Ok(output)) = (source, output.canonicalize())
-        && data.canonicalize().is_ok_and(|data| data == output)
-    {
-        bail!("--output {} would overwrite the data", output.display());
-    }
-    if output.is_dir() || !std::path::absolute(output)?.parent().is_some_and(Path::is_dir) {
-        bail!("--output {} is not a file in a folder that exists", output.display());
+    let mut taken = Vec::from_iter(output::file_of(source));
+    for (option, file) in [("--output", &arguments.output), ("--plot", &arguments.path.plot)] {
+        file.iter().try_for_each(|file| output::check(option, file, &taken))?;
+        taken.extend(file.as_deref());
     }
     Ok(())
 }
 
-/// On a terminal, a fit that takes more than a second shows how far it is.
-fn fit_with_progress(data: &Dataset<'_>, options: &FitOptions) -> Result<Fit, FitError> {
-    let (mut spinner, mut next_seconds) = (None, 1.0);
-    let observe = |Progress { cost, gap, .. }| {
-        if cost.seconds >= next_seconds {
-            next_seconds = cost.seconds + 0.1;
-            let gap = gap.map_or(String::new(), |gap| format!(", gap at most {gap:.1e}"));
-            let message = format!("iteration {}, {:.0} passes{gap}", cost.iterations, cost.passes);
-            spinner.get_or_insert_with(ProgressBar::new_spinner).set_message(message);
-        }
-        true
-    };
-    let result = logitlab::fit(data, options, observe);
-    spinner.iter().for_each(ProgressBar::finish_and_clear);
-    result
-}
-
-impl Fitted<'_> {
-    fn model(&self) -> Result<Model> {
-        let Fit { l2, l1, objective, gap, .. } = *self.fit;
-        let (solver, notes, standardize) =
-            (self.fit.solver.clone(), self.notes.clone(), self.is_standardized);
-        let training = Training { solver, l2, l1, standardize, objective, gap, notes };
-        Ok(Model::new(self.schema.clone(), self.fit.point.clone(), training)?)
-    }
-
-    /// The parameter, feature and row of coefficients of each weight.
-    fn weights(&self) -> impl Iterator<Item = (usize, usize, usize)> {
-        let layout = self.data.design().layout();
-        (0..self.features.len()).flat_map(move |feature| {
-            layout.parameters_of_column(feature).enumerate().map(move |(place, parameter)| {
-                match layout {
-                    logitlab::Layout::Pairs(pairs) => {
-                        (parameter, feature, pairs.classes[parameter] as usize)
-                    }
-                    _ => (parameter, feature, place),
-                }
-            })
-        })
-    }
+fn describe(Progress { cost, gap }: Progress) -> String {
+    let gap = gap.map_or(String::new(), |gap| format!(", gap at most {gap:.1e}"));
+    format!("iteration {}, {:.0} passes{gap}", cost.iterations, cost.passes)
 }

@@ -3,3 +3,4 @@
 mod bench;
 mod check_solver;
 mod fit;
+mod regress;

@@ -78,7 +78,12 @@ pub fn bundled(name: &str) -> Option<(&'static str, &'static [u8])> {
 
 pub(crate) fn open(name: &str) -> Result<Stored> {
     if let Some((file, bytes)) = bundled(name) {
-        return Ok(Stored { bytes: Box::new(bytes), name: file.into(), size: bytes.len() as u64 });
+        return Ok(Stored {
+            bytes: Box::new(bytes),
+            name: file.into(),
+            size: bytes.len() as u64,
+            file: None,
+        });
     }
     let entry = entries().iter().find(|entry| entry.name == name);
     let entry = entry.ok_or_else(|| Fault::invalid("the catalogue has no such data set"))?;

@@ -67,15 +67,24 @@ impl Table {
                 && !head[line.span].contains(&b',')
                 && !purpose.needs_labels()
         });
-        let delimiter = if is_lone { b';' } else { dialect::delimiter(head) };
+        let delimiter = match () {
+            () if blocks.is_typed => b',',
+            () if is_lone => b';',
+            () => dialect::delimiter(head),
+        };
         if is_guess && delimiter == b' ' && wanted.is_empty() {
             return Err(Fault::invalid(
                 "the format is not clear; give --format csv, libsvm or events",
             ));
         }
         let sample = sample(head, delimiter);
-        let (header, body, start) = if options.header {
-            let at = header::locate(&sample, &wanted).ok_or_else(|| no_header(&sample))?;
+        let (header, body, start) = if options.header || blocks.is_typed {
+            let at = if blocks.is_typed {
+                sample.first().map(|_| 0)
+            } else {
+                header::locate(&sample, &wanted)
+            };
+            let at = at.ok_or_else(|| no_header(&sample))?;
             if at > 0 {
                 let (skipped, line) = (counted(at, "line"), sample[at].line);
                 notes.push(format!("skipped {skipped} above the header, which is line {line}"));
@@ -88,7 +97,7 @@ impl Table {
         let known = purpose.schema().filter(|_| options.na.is_empty());
         let mut table = Self {
             delimiter,
-            decimal: options.decimal,
+            decimal: blocks.is_typed.then_some(Decimal::Point).or(options.decimal),
             roles: vec![Role::Ignored; header.names.len()],
             header,
             missing_words: MissingWords(known.map_or(&options.na, |schema| &schema.na).clone()),

@@ -4,7 +4,7 @@ use super::spelling::{Likeness, Lookup, Spelling, as_number, distinct};
 use crate::error::{Fault, Result};
 use crate::read::{Parser, Records};
 use crate::text::{Interner, counted, quoted, utf8};
-use crate::{DataOptions, Format, Schema, limits};
+use crate::{DataOptions, Schema, limits};
 
 /// Each of `names` that is used, with its tag. `uses` gives the row and number of every use.
 pub fn spellings<'a>(
@@ -145,10 +145,7 @@ pub fn labels<'a>(
     records: &'a Records,
     schema: &Schema,
 ) -> impl Iterator<Item = Option<u32>> + use<'a> {
-    let lookup = match schema.format() {
-        Format::Csv => Lookup::lenient(&schema.classes),
-        _ => Lookup::exact(&schema.classes),
-    };
+    let lookup = schema.class_lookup();
     let find = |(_, name)| lookup.find(str::from_utf8(name).ok()?);
     let classes: Vec<_> = records.labels.names.iter().map(find).collect();
     records.labels.ids.iter().map(move |&id| classes[id as usize])

@@ -151,6 +151,7 @@ impl Lookup {
         }
     }
 
+    /// The place of `text`.
     pub fn find(&self, text: &str) -> Option<u32> {
         let tidy = || self.by_folding.then(|| self.exact.get(&tidied(text)))?;
         let exact = self.exact.get(text).or_else(tidy).copied();

@@ -60,6 +60,7 @@ impl Parser {
         let stated = options.format.or_else(|| Format::of_file(&stored.name));
         let mut blocks = Blocks::open(stored)?;
         check_is_text(blocks.head())?;
+        let stated = blocks.is_typed.then_some(Format::Csv).or(stated);
         let format = match (stated, purpose.schema().map(Schema::format)) {
             (Some(stated), Some(known)) if stated != known => {
                 let cause =
@@ -115,7 +116,6 @@ fn check_is_text(head: &[u8]) -> Result<()> {
         _ if head.trim_ascii().is_empty() => return Err(Fault::invalid("the file is empty")),
         [b'P', b'K', 3, 4, ..] => "a zip archive or a workbook",
         [0xd0, 0xcf, 0x11, 0xe0, ..] => "a workbook",
-        [b'P', b'A', b'R', b'1', 0x15, ..] => "a Parquet file",
         _ => return Ok(()),
     };
     Err(Fault::Invalid(format!("this is {kind}, which cannot be read; save the table as CSV")))

@@ -7,8 +7,8 @@ use memchr::{memchr, memchr_iter, memrchr};
 
 use crate::csv::last_record_end;
 use crate::error::{Fault, Result};
-use crate::limits;
 use crate::source::{Bytes, Stored, decompressed};
+use crate::{limits, parquet};
 
 const BLOCK_BYTES: usize = 256 << 10;
 
@@ -33,18 +33,23 @@ pub struct Blocks {
     stored_size: u64,
     /// For CSV, whose quoted fields may hold line breaks.
     delimiter: Option<u8>,
+    /// Whether the text is CSV that was made here from a typed table, so that nothing need be guessed.
+    pub is_typed: bool,
 }
 
 impl Blocks {
     /// Opens the stream and reads its [`Self::head`].
     pub fn open(stored: Stored) -> Result<Self> {
         let mut decoder = DecodeReaderBytesBuilder::new();
-        let text = decoder.utf8_passthru(true).strip_bom(true).build(decompressed(stored.bytes)?);
+        let (bytes, is_typed) = parquet::as_text(decompressed(stored.bytes)?, stored.file)?;
+        let text = decoder.utf8_passthru(true).strip_bom(true).build(bytes);
         let mut blocks = Self {
             bytes: Box::new(text),
             pending: Vec::new(),
             is_drained: false,
-            next_line: 1,
+            // A typed table's lines are its rows, so its header has no number.
+            next_line: u64::from(!is_typed),
+            is_typed,
             n_cut: 0,
             stored_size: stored.size,
             delimiter: None,

@@ -2,8 +2,11 @@
 
 mod blocks;
 mod catalogue;
+mod fuzz;
 mod generators;
+mod liblinear;
 mod models;
+mod parquet;
 mod sparse;
 mod tables;
 

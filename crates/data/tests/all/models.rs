@@ -10,12 +10,12 @@ use crate::{file, options, read};
 
 const VERSION_1: &str = include_str!("../models/version-1.json");
 
-fn open(text: &str) -> Result<Model, String> {
+pub fn open(text: &str) -> Result<Model, String> {
     let (folder, _) = file("model.json", text);
     Model::open(folder.path().join("model.json")).map_err(|error| error.to_string())
 }
 
-fn predict(
+pub fn predict(
     model: &Model,
     name: &str,
     text: &str,
@@ -135,10 +135,10 @@ fn a_truncated_newer_or_foreign_model_is_named_as_such() {
     for (text, mention) in [
         (VERSION_1[..VERSION_1.len() / 2].to_owned(), "truncated"),
         (
-            VERSION_1.replace("\"version\":1", "\"version\":2").replace("schema", "other"),
-            "version 2",
+            VERSION_1.replace("\"version\":1", "\"version\":3").replace("schema", "other"),
+            "version 3",
         ),
-        (VERSION_1.replace("\"version\":1", "\"version\":2"), "version 2"),
+        (VERSION_1.replace("\"version\":1", "\"version\":3"), "version 3"),
         (VERSION_1.replace("-2.0,", ""), "needs 4 parameters, and has 3"),
         (VERSION_1.replace("\"no\",", ""), "two classes"),
         ("x,y\n1,0\n".into(), "not a logitlab model"),

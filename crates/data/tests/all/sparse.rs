@@ -10,7 +10,7 @@ fn libsvm_takes_any_order_and_any_size_of_index() {
     let text = "# made up\n+1 qid:3 18446744073709551615:4 0:1 5000000000:3 # 9:9\n\n-1.0\n1\t7:0  2:.5e1 \r\n";
     let loaded = read("no-ending", text, "");
     assert_eq!(
-        loaded.schema.feature_names(),
+        loaded.schema.feature_names().iter().collect::<Vec<_>>(),
         ["0", "2", "7", "5000000000", "18446744073709551615"]
     );
     assert_eq!(cells(&loaded), [[1.0, 0.0, 0.0, 3.0, 4.0], [0.0; 5], [0.0, 5.0, 0.0, 0.0, 0.0]]);
@@ -48,7 +48,7 @@ fn query_ids_make_groups() {
 fn any_word_can_be_a_label_or_a_predicate() {
     let loaded = read("a.events", "# 猫 w=: 猫\n: w=::-2.5 http://a\nA\na 猫:0\n", "");
     assert_eq!(loaded.schema.classes, ["#", ":", "A", "a"]);
-    assert_eq!(loaded.schema.feature_names(), ["猫", "w=:", "http://a"]);
+    assert_eq!(loaded.schema.feature_names().iter().collect::<Vec<_>>(), ["猫", "w=:", "http://a"]);
     assert_eq!(cells(&loaded), [[2.0, 1.0, 0.0], [0.0, -2.5, 1.0], [0.0; 3], [0.0; 3]]);
     assert_eq!(
         loaded.schema.family,

@@ -9,7 +9,10 @@ const CLEAN: &str = "dose,site,y\n1.5,west,no\n-2,east,yes\n0,île,yes\n1200.25,
 #[test]
 fn a_clean_table_gives_its_numbers_and_indicators() {
     let loaded = read("a.csv", CLEAN, "");
-    assert_eq!(loaded.schema.feature_names(), ["dose", "site=west", "site=île"]);
+    assert_eq!(
+        loaded.schema.feature_names().iter().collect::<Vec<_>>(),
+        ["dose", "site=west", "site=île"]
+    );
     assert_eq!(
         cells(&loaded),
         [[1.5, 1.0, 0.0], [-2.0, 0.0, 0.0], [0.0, 0.0, 1.0], [1200.25, 0.0, 0.0]]
@@ -119,7 +122,14 @@ fn options_settle_what_is_ambiguous() {
         cells(&read("a.csv", "x;y\n1,234;0\n5;1\n", r#""decimal": "comma""#)),
         [[1.234], [5.0]]
     );
-    assert_eq!(read("a.csv", "3,1\n4,0\n", r#""header": false"#).schema.feature_names(), ["1"]);
+    assert_eq!(
+        read("a.csv", "3,1\n4,0\n", r#""header": false"#)
+            .schema
+            .feature_names()
+            .iter()
+            .collect::<Vec<_>>(),
+        ["1"]
+    );
     assert_eq!(
         read("a.csv", "x,y\n1,a\n2,A\n", r#""exact_text": true"#).schema.classes,
         ["A", "a"]
@@ -129,7 +139,7 @@ fn options_settle_what_is_ambiguous() {
     assert_eq!(cells(&loaded), [[1.0, 1.0], [0.0, 2.0]]);
     let text = "id,n,rank,y\na,1,10,0\nb,2,9,1\nc,3,2,1\nd,4,9.0,0\n";
     let loaded = read("a.csv", text, r#""ignore": ["id,n"], "categorical": ["rank"]"#);
-    assert_eq!(loaded.schema.feature_names(), ["rank=9", "rank=10"]);
+    assert_eq!(loaded.schema.feature_names().iter().collect::<Vec<_>>(), ["rank=9", "rank=10"]);
     assert_eq!(cells(&loaded), [[0.0, 1.0], [1.0, 0.0], [0.0, 0.0], [1.0, 0.0]]);
 }
 
@@ -138,7 +148,7 @@ fn dropped_and_weightless_rows_bring_no_class_and_no_level() {
     let text = "c,n,o,y\nb,2,0.5,1\na,0,1,2\nz,1,1,\nc,3,-1,0\n";
     let loaded = read("a.csv", text, r#""weights": "n", "offset": "o", "missing": "drop""#);
     assert_eq!(
-        (loaded.schema.feature_names(), &loaded.schema.family),
+        (loaded.schema.feature_names().iter().collect::<Vec<_>>(), &loaded.schema.family),
         (vec!["c=c".into()], &Family::Logistic)
     );
     assert_eq!(loaded.dataset.weights(), Some(&[2.0, 3.0][..]));

@@ -18,6 +18,9 @@ pub(crate) use solvers::{Axis, Origin, SolverSpec};
 const KEYS: [&str; 9] =
     ["title", "problems", "solvers", "targets", "budget", "seeds", "repeats", "threads", "tuning"];
 
+/// A larger file is most likely data, given by mistake.
+const MOST_BYTES: u64 = 1_000_000;
+
 /// The tightest target. Below it, rounding in `F` decides who reaches it.
 const TIGHTEST_TARGET: f64 = 1e-14;
 
@@ -42,6 +45,11 @@ pub struct Config {
 impl Config {
     /// Reads and checks a file. An error names the line and, for a wrong name, the nearest one.
     pub fn read(path: &Path) -> Result<Self> {
+        let size = path.metadata().map_err(HarnessError::file(path))?.len();
+        if size > MOST_BYTES {
+            let message = format!("it has {size} bytes, and the limit of a config is {MOST_BYTES}");
+            return Err(HarnessError::Config { path: path.into(), line: None, message });
+        }
         let text = std::fs::read_to_string(path).map_err(HarnessError::file(path))?;
         let absolute = path.canonicalize().map_err(HarnessError::file(path))?;
         let mut config = Self {

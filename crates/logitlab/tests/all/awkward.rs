@@ -138,3 +138,13 @@ fn the_same_seed_and_threads_give_the_same_bits() {
         assert!(first.is_converged && first == second, "{name}");
     }
 }
+
+#[test]
+fn dual_ascent_holds_the_heavy_columns_of_raw_counts_and_still_finds_the_optimum() {
+    let (data, penalty) = (crate::bundled("movie_reviews"), (5e-4, 0.0));
+    let [dual, newton] =
+        ["sdca", "newton-cg"].map(|solver| fit(&data, solver, penalty, 1e-7).unwrap());
+    assert_none(fault(&data, &dual, newton.objective).into_iter());
+    // Without the anchors it takes over 700.
+    assert!(dual.passes < 100.0, "{}", dual.passes);
+}

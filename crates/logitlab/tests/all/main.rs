@@ -2,7 +2,9 @@
 
 mod awkward;
 mod derivatives;
+mod inference;
 mod methods;
+mod paths;
 mod references;
 mod separation;
 

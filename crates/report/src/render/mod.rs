@@ -2,7 +2,9 @@
 
 mod html;
 mod latex;
+mod lettering;
 mod markdown;
+mod pictures;
 mod scale;
 mod svg;
 mod terminal;
@@ -11,6 +13,7 @@ mod tidy;
 pub use html::html;
 pub use latex::latex;
 pub use markdown::markdown;
-pub use svg::pictures;
+pub use pictures::pictures;
+pub use svg::{Drawing, Format};
 pub use terminal::terminal;
 pub use tidy::{targets, traces};

@@ -1,14 +1,16 @@
-//! Figures as SVG files, with text as text and lines as paths, so that they scale in print.
+//! Figures as SVG files and, from those, PDF. Lines are paths, so that they scale in print.
 
 use std::fmt::Write as _;
 use std::io::{self, Write};
+use std::path::Path;
 
 use askama::Template;
 
+use super::lettering::outline;
 use super::scale::{Scale, Tick};
-use crate::document::{Document, Kind, Section};
-use crate::escape::{plain, slug};
-use crate::figure::{Axis, Cost, Figure, Panel, Series, Shape, Subject};
+use crate::document::Variant;
+use crate::escape::plain;
+use crate::figure::{Axis, Panel, Series, Shape};
 use crate::style::Style;
 
 const PANEL_WIDTH: f64 = 430.0;
@@ -22,39 +24,27 @@ const LEGEND_ROW: f64 = 17.0;
 /// A generous mean width of a character of the legend, which is laid out without a font.
 const CHARACTER_WIDTH: f64 = 6.4;
 
-/// One SVG file.
-pub struct Picture<'d> {
-    /// From the report's folder.
-    pub path: String,
-    pub subject: &'d Subject,
-    pub is_in_markdown: bool,
-    title: &'d str,
-    figure: &'d Figure,
-    costs: &'static [Cost],
+/// The kinds of file that a figure is written as.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Format {
+    Svg,
+    Pdf,
 }
 
-/// For each subject of the section's figure, iterations beside time, and passes beside time.
-pub fn pictures(section: &Section) -> Vec<Picture<'_>> {
-    let Some(figure) = &section.figure else { return Vec::new() };
-    let layouts: [(&str, &[Cost]); 2] =
-        [("", &[Cost::Iterations, Cost::Seconds]), ("-passes", &[Cost::Passes, Cost::Seconds])];
-    let subjects = figure.subjects.iter().enumerate();
-    let pictures = subjects.flat_map(|(place, subject)| {
-        layouts.map(|(suffix, costs)| Picture {
-            path: format!("figures/{}-{}{suffix}.svg", section.id, slug(&subject.label)),
-            subject,
-            is_in_markdown: suffix.is_empty() && (place == 0 || section.kind == Kind::Problem),
-            title: &section.title,
-            figure,
-            costs,
-        })
-    });
-    pictures.collect()
+impl Format {
+    pub fn of(path: &Path) -> Option<Self> {
+        match path.extension()?.to_ascii_lowercase().to_str()? {
+            "svg" => Some(Self::Svg),
+            "pdf" => Some(Self::Pdf),
+            _ => None,
+        }
+    }
 }
 
 #[derive(Template)]
 #[template(path = "figure.svg", escape = "html")]
-struct Drawing<'d> {
+pub struct Drawing<'d> {
+    has_outlines: bool,
     title: String,
     width: f64,
     height: f64,
@@ -87,12 +77,16 @@ struct Key<'d> {
     style: &'d Style,
 }
 
-impl Picture<'_> {
-    pub fn draw(&self, document: &Document, out: &mut dyn Write) -> io::Result<()> {
-        let panels = self.costs.iter().map(|&cost| &self.subject.panels[cost as usize]);
-        let width = PANEL_WIDTH * self.costs.len() as f64;
-        let shown = self.figure.series.iter().filter(|s| panels.clone().any(|p| shows(p, s)));
-        let variants: Vec<_> = shown.map(|series| &document.variants[series.variant]).collect();
+impl<'d> Drawing<'d> {
+    pub fn new(
+        title: &str,
+        panels: &[&Panel],
+        series: &[(&Series, Shape)],
+        all: &'d [Variant],
+    ) -> Self {
+        let width = PANEL_WIDTH * panels.len() as f64;
+        let shown = series.iter().filter(|own| panels.iter().any(|panel| shows(panel, own.0)));
+        let variants: Vec<_> = shown.map(|own| &all[own.0.variant]).collect();
 
         let longest =
             variants.iter().map(|variant| variant.name.chars().count()).max().unwrap_or(0);
@@ -107,21 +101,39 @@ impl Picture<'_> {
             name: plain(&variant.name),
             style: &variant.style,
         });
-        let panels = panels.enumerate().map(|(place, panel)| self.panel(document, panel, place));
-        let drawing = Drawing {
-            title: plain(&format!("{}: {}", self.title, self.subject.label)),
+        let panels =
+            panels.iter().enumerate().map(|(place, panel)| Self::panel(panel, place, series, all));
+        Self {
+            has_outlines: false,
+            title: plain(title),
             width: width.max((LEFT + column_width).round()),
             height: LEGEND_TOP + LEGEND_ROW * rows as f64,
             panels: panels.collect(),
             keys: keys.collect(),
-        };
-        drawing.write_into(out)
+        }
     }
 
-    fn panel<'d>(&self, document: &'d Document, panel: &Panel, place: usize) -> DrawnPanel<'d> {
-        let shown = self.figure.series.iter().filter(|series| shows(panel, series));
+    pub fn write(mut self, format: Format, out: &mut dyn Write) -> io::Result<()> {
+        self.has_outlines = format == Format::Pdf;
+        if format == Format::Svg {
+            return self.write_into(out);
+        }
+        let svg = self.render().map_err(io::Error::other)?;
+        let tree =
+            svg2pdf::usvg::Tree::from_str(&svg, &Default::default()).map_err(io::Error::other)?;
+        let pdf = svg2pdf::to_pdf(&tree, Default::default(), Default::default());
+        out.write_all(&pdf.map_err(|error| io::Error::other(error.to_string()))?)
+    }
+
+    fn panel(
+        panel: &Panel,
+        place: usize,
+        series: &[(&Series, Shape)],
+        all: &'d [Variant],
+    ) -> DrawnPanel<'d> {
+        let shown = series.iter().filter(|own| shows(panel, own.0));
         let values = |axis: &Axis| {
-            let columns = shown.clone().map(|series| &series.columns[axis.column]);
+            let columns = shown.clone().map(|own| &own.0.columns[axis.column]);
             columns
                 .flat_map(|c| [&c.middle, &c.low, &c.high])
                 .flatten()
@@ -132,14 +144,8 @@ impl Picture<'_> {
         let heights = values(&panel.y).into_iter().chain(panel.rules.iter().copied());
         let y = Scale::new(&panel.y, heights, (BOTTOM, TOP));
         // The best is drawn last, on top.
-        let lines = shown.clone().rev().map(|series| {
-            line(
-                series,
-                panel,
-                (&x, &y),
-                self.figure.shape,
-                &document.variants[series.variant].style,
-            )
+        let lines = shown.clone().rev().map(|&(series, shape)| {
+            line(series, panel, (&x, &y), shape, &all[series.variant].style)
         });
         DrawnPanel {
             offset: PANEL_WIDTH * place as f64,

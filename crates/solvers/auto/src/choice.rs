@@ -46,8 +46,11 @@ pub(crate) fn candidates(problem: &dyn Problem) -> Vec<Candidate> {
     let by_truncated = (80.0 + 100.0 * interaction.sqrt()).min(2000.0)
         * (pass + 3.0 * design.n_parameters() as f64);
     let dual_sweep = pass * 1.5 * (parallel::n_threads() as f64).sqrt();
-    let by_dual =
-        8.0 * logitlab_dual::slowdown(data, problem.penalty().l2(), interaction) * dual_sweep;
+    // With many rare columns most events are fitted at once, and the few that interact get sweeps of their own.
+    let features = design.features();
+    let is_wide = features.is_sparse() && 10 * features.n_columns() > design.n_events();
+    let felt = if is_wide { interaction.min(interaction.sqrt()) } else { interaction };
+    let by_dual = 8.0 * logitlab_dual::slowdown(data, problem.penalty().l2(), felt) * dual_sweep;
     let by_sampling =
         Plan::cheapest(data, problem.penalty()).map_or(f64::INFINITY, |plan| plan.cost());
     let by_others = by_sampling.min(by_truncated);

@@ -20,7 +20,7 @@ const EVENTS_PER_MEMBER: usize = 24;
 /// What a step cuts the violation to once the set is complete.
 const CLOSING_REDUCTION: f64 = 0.01;
 
-/// The same while it is not, when more accuracy would be wasted.
+/// The same while it is not, when more accuracy would be wasted, and at first: a warm start may need no more.
 const GROWING_REDUCTION: f64 = 0.1;
 
 pub(crate) fn create<'p>(setup: Setup<'p, '_>) -> Result<Box<dyn Solver + 'p>, Declined> {
@@ -126,7 +126,9 @@ impl OnWorkingSet<'_> {
 
 impl Solver for OnWorkingSet<'_> {
     fn step(&mut self) -> Step {
-        let reduction = if self.choose() { CLOSING_REDUCTION } else { GROWING_REDUCTION };
+        let is_first = self.columns.is_none();
+        let reduction =
+            if self.choose() && !is_first { CLOSING_REDUCTION } else { GROWING_REDUCTION };
         let Some(columns) = &mut self.columns else { return Step::Stalled };
         let point = &mut self.current.point;
         columns.solve(

@@ -74,7 +74,7 @@ fn bad_data_in_a_later_problem_are_found_before_the_first_run() {
 fn the_shipped_configs_are_sound() {
     let folder = Folder::new();
     for file in Path::new(env!("CARGO_MANIFEST_DIR")).join("../../configs").read_dir().unwrap() {
-        let path = file.unwrap().path();
+        let Some(path) = Some(file.unwrap().path()).filter(|path| path.is_file()) else { continue };
         // Every solver is checked before `--only` is, and no data are read.
         let output = folder.logitlab(&["bench", "--only", "?"]).arg(&path).output().unwrap();
         let error = String::from_utf8(output.stderr).unwrap();

@@ -17,10 +17,10 @@ use logitlab_results::{Results, Run};
 const HEART: &str = "problems: [{ name: heart, data: heart_scale, l2: 0.1 }]\nthreads: 1\n";
 
 /// An empty folder to race in.
-struct Folder(tempfile::TempDir);
+pub struct Folder(tempfile::TempDir);
 
 impl Folder {
-    fn new() -> Self {
+    pub fn new() -> Self {
         Self(tempfile::tempdir().unwrap())
     }
 
@@ -31,15 +31,15 @@ impl Folder {
         folder
     }
 
-    fn path(&self, name: &str) -> PathBuf {
+    pub fn path(&self, name: &str) -> PathBuf {
         self.0.path().join(name)
     }
 
-    fn write(&self, name: &str, text: &str) {
+    pub fn write(&self, name: &str, text: &str) {
         fs::write(self.path(name), text).unwrap();
     }
 
-    fn compile(&self, name: &str, flags: &[&str]) {
+    pub fn compile(&self, name: &str, flags: &[&str]) {
         let root = Path::new(env!("CARGO_MANIFEST_DIR"));
         let mut cc = Command::new("cc");
         cc.args(["-shared", "-fPIC", "-I"]).arg(root.join("../../include")).args(flags);
@@ -47,7 +47,7 @@ impl Folder {
         assert!(cc.status().unwrap().success());
     }
 
-    fn logitlab(&self, arguments: &[&str]) -> Command {
+    pub fn logitlab(&self, arguments: &[&str]) -> Command {
         let mut command = Command::new(env!("CARGO_BIN_EXE_logitlab"));
         command.args(arguments).current_dir(self.0.path());
         command

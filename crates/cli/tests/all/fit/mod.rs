@@ -2,6 +2,7 @@
 
 mod cases;
 mod commands;
+mod models;
 
 use std::path::Path;
 use std::process::Command;

@@ -1,0 +1,7 @@
+//! On macOS, leaves Python's own symbols to be found when the module is loaded.
+
+fn main() {
+    if std::env::var("CARGO_CFG_TARGET_OS").is_ok_and(|system| system == "macos") {
+        println!("cargo::rustc-cdylib-link-arg=-Wl,-undefined,dynamic_lookup");
+    }
+}
