@@ -38,7 +38,9 @@ def n_threads(n_jobs: int | None) -> int:
 
 def plain(values: Any, dtype: Any = None) -> NDArray[Any]:
     """Contiguous and aligned, which an array that came over a wire or from a file may not be."""
-    return np.require(values, dtype, "CAE")
+    array = np.require(values, dtype, "CAE")
+    # NumPy calls an empty array aligned wherever it points.
+    return array if array.size else array.copy()
 
 
 def is_ready(X: Any) -> bool:
@@ -50,7 +52,7 @@ def is_ready(X: Any) -> bool:
 def features(X: Any) -> Features:
     """A dense matrix of floats as it is, or the arrays of a CSR matrix, shared where their types allow."""
     if isinstance(X, np.ndarray):
-        return X if X.flags.aligned else X.copy()
+        return X if X.flags.aligned and X.size else X.copy()
     if not X.has_canonical_format:
         X = X.copy()
         X.sum_duplicates()

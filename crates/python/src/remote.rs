@@ -132,7 +132,7 @@ pub fn fit_remote<'py>(
                     })
                     .map_err(invalid)
                 };
-                *outcome = Some(sample.dataset().and_then(fit));
+                *outcome = Some(threads::guarded(|| sample.dataset().and_then(fit)));
             });
             asked.into_iter().try_for_each(|question| {
                 let sums = Python::attach(|py| {

@@ -1,5 +1,6 @@
 //! Work on a pool of threads, while Python runs on and Ctrl-C is heard.
 
+use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex, PoisonError, mpsc};
 use std::time::Duration;
@@ -37,7 +38,14 @@ pub fn run<T: Send>(
     work: impl FnOnce() -> PyResult<T> + Send,
 ) -> PyResult<T> {
     let pool = choose(n_threads)?;
-    py.detach(|| pool.install(work))
+    py.detach(|| pool.install(|| guarded(work)))
+}
+
+/// A panic would reach Python as an exception that `except Exception` misses, and on which Dask waits for ever.
+pub fn guarded<T>(work: impl FnOnce() -> PyResult<T>) -> PyResult<T> {
+    catch_unwind(AssertUnwindSafe(work)).unwrap_or_else(|_| {
+        Err(PyRuntimeError::new_err("a fault in logitlab; see the message above"))
+    })
 }
 
 fn choose(n_threads: usize) -> PyResult<Arc<ThreadPool>> {
@@ -54,7 +62,9 @@ pub fn run_interruptibly<T: Send>(
     let outcome = py.detach(|| {
         pool.in_place_scope(|scope| {
             let (sender, receiver) = mpsc::channel();
-            scope.spawn(move |_| drop(sender.send(work(&|| !is_stopped.load(Ordering::Relaxed)))));
+            scope.spawn(move |_| {
+                drop(sender.send(guarded(|| work(&|| !is_stopped.load(Ordering::Relaxed)))))
+            });
             loop {
                 match receiver.recv_timeout(SIGNAL_INTERVAL) {
                     Err(mpsc::RecvTimeoutError::Timeout) => {}

@@ -90,7 +90,9 @@ impl Baseline {
                 ));
             }
             None => {
-                return Err(format!("this is not a baseline, which starts with `{LABEL}{VERSION}`"));
+                return Err(format!(
+                    "this is not a baseline, which starts with `{LABEL}{VERSION}`"
+                ));
             }
         }
         let mut reader = csv::ReaderBuilder::new().comment(Some(b'#')).from_reader(text.as_bytes());
