@@ -43,7 +43,7 @@ work:
   repeats: 1
   threads: 1
 
-# Each run spends most of its time in one or two kernels. One thread, since idle ones spin.
+# Each run spends most of its time in one or two kernels.
 time:
   problems:
     - { name: dense-rows, data: { rows: 600, columns: 200, correlation: 0.8 }, l2: 1.0e-2 }
@@ -60,5 +60,4 @@ time:
   targets: 1.0e-6
   budget: { passes: 2000, seconds: 60 }
   seeds: 1
-  repeats: 7
-  threads: 1
+  repeats: 6

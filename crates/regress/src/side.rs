@@ -1,10 +1,10 @@
 //! One build, and the races run by it.
 
-use std::cell::RefCell;
 use std::collections::BTreeMap;
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::process::Command;
+use std::sync::{Mutex, PoisonError};
 
 use logitlab_results::Results;
 use serde_json::{Value, json};
@@ -27,7 +27,7 @@ pub struct Side<'c> {
     /// Whether to leave out the solvers that it refuses, which are then new.
     is_lenient: bool,
     /// Each race's config file, once written. `None` if this build has none of its solvers.
-    files: RefCell<BTreeMap<&'static str, Option<PathBuf>>>,
+    files: Mutex<BTreeMap<&'static str, Option<PathBuf>>>,
 }
 
 /// The name of a built-in solver that an entry asks for.
@@ -58,7 +58,7 @@ impl<'c> Side<'c> {
             std::fs::remove_dir_all(&scratch).map_err(GateError::file(&scratch))?;
         }
         std::fs::create_dir_all(&scratch).map_err(GateError::file(&scratch))?;
-        let (folder, files) = (folder.into(), RefCell::default());
+        let (folder, files) = (folder.into(), Mutex::default());
         Ok(Self { name, config, program, folder, scratch, built_ins, is_lenient: false, files })
     }
 
@@ -138,12 +138,16 @@ impl<'c> Side<'c> {
         solvers.retain(|solver| !self.is_lenient || solver.is_string() || self.takes(solver));
         let (mut keys, is_empty) = (Value::Object(race.keys.clone()), solvers.is_empty());
         (keys["problems"], keys["solvers"]) = (self.problems(race).into(), solvers.into());
+        if race.is_timed() {
+            // Idle threads spin, which counts as CPU time.
+            keys["threads"] = json!(1);
+        }
         (!is_empty).then(|| self.write(race.name, &keys)).transpose()
     }
 
     /// Runs a race, or one problem of it.
     pub fn run_only(&self, race: &Race, problem: Option<&str>) -> Result<Results> {
-        let mut files = self.files.borrow_mut();
+        let mut files = self.files.lock().unwrap_or_else(PoisonError::into_inner);
         if !files.contains_key(race.name) {
             files.insert(race.name, self.prepare(race)?);
         }

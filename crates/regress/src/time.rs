@@ -1,8 +1,12 @@
 //! The third tier: CPU time for the same work.
 //!
-//! In each round the base, the new build and a control run one problem in turn, and each solver's least
-//! time is kept. The control is the base again, so it shows what noise alone does. Rounds go on until
-//! a confidence interval of the median ratio settles every solver.
+//! In each round the base, the new build and a control run one problem at once, on one core. The system
+//! then interleaves them every few milliseconds, so all three meet the same changes in the machine's speed.
+//! The control is the base again, and shows what noise is left. Rounds go on until a confidence interval of
+//! the median ratio settles every solver.
+
+use std::panic::resume_unwind;
+use std::thread::{ScopedJoinHandle, scope};
 
 use logitlab_results::{Results, Run, Target};
 
@@ -75,7 +79,7 @@ impl<'r> Case<'r> {
         let targets = counterpart(results, self.run).into_iter().flat_map(|run| &run.targets);
         let timings =
             targets.filter(|target| target.gap == self.gap).flat_map(|target| &target.cpu_timings);
-        timings.copied().fold(f64::NAN, f64::min)
+        timings.clone().sum::<f64>() / timings.count() as f64
     }
 
     /// `None` while further rounds may tell more.
@@ -117,6 +121,31 @@ impl<'r> Case<'r> {
     }
 }
 
+/// Calls `run` for all sides at once. On Linux, all that they start shares one core.
+fn together<T: Send>(sides: [&Side<'_>; 3], run: impl Fn(&Side<'_>) -> T + Sync) -> [T; 3] {
+    let joined = |thread: ScopedJoinHandle<'_, _>| {
+        thread.join().unwrap_or_else(|panic| resume_unwind(panic))
+    };
+    let on_one_core = || {
+        keep_to_this_core();
+        scope(|scope| sides.map(|side| scope.spawn(|| run(side))).map(joined))
+    };
+    scope(|scope| scope.spawn(on_one_core).join()).unwrap_or_else(|panic| resume_unwind(panic))
+}
+
+/// Threads and processes inherit this. If it fails, they are only interleaved less well.
+fn keep_to_this_core() {
+    #[cfg(target_os = "linux")]
+    // SAFETY: zeros are a valid set, the core's number is checked against its size, and it outlives the call.
+    unsafe {
+        let (mut cores, core) = (std::mem::zeroed(), libc::sched_getcpu());
+        if (0..libc::CPU_SETSIZE).contains(&core) {
+            libc::CPU_SET(core as usize, &mut cores);
+            libc::sched_setaffinity(0, size_of_val(&cores), &cores);
+        }
+    }
+}
+
 /// `sides` are the base, the control and the new build, whose first results are `before` and `after`.
 pub fn judge(
     race: &Race,
@@ -129,16 +158,13 @@ pub fn judge(
         let runs = after.runs.iter().filter(|run| run.problem == problem.name);
         let mut open: Vec<Case<'_>> = runs.filter_map(|run| Case::new(before, run)).collect();
         for (look, (n_rounds, n_left_out)) in LOOKS.into_iter().enumerate() {
-            while let Some(round) =
-                open.first().map(|case| case.rounds.len()).filter(|&done| done < n_rounds)
-            {
-                open.iter_mut().for_each(|case| case.rounds.push([f64::NAN; 3]));
-                // Each side takes each place in turn, so that a drift favours none.
-                for side in (round..round + 3).map(|turn| turn % 3) {
-                    let results = sides[side].run_only(race, Some(&problem.name))?;
-                    open.iter_mut()
-                        .for_each(|case| case.rounds[round][side] = case.seconds(&results));
-                }
+            while open.first().is_some_and(|case| case.rounds.len() < n_rounds) {
+                let [base, control, new] =
+                    together(sides, |side| side.run_only(race, Some(&problem.name)));
+                let results = [base?, control?, new?];
+                open.iter_mut().for_each(|case| {
+                    case.rounds.push(results.each_ref().map(|own| case.seconds(own)))
+                });
             }
             open.retain(|case| {
                 case.verdict(n_left_out, look + 1 == LOOKS.len())
