@@ -16,7 +16,7 @@ problems:
   - { name: news-lasso, data: 20news.binary, l1: 3.182733544e-5, budget: { seconds: 10 } }
   - { name: news-20, data: 20news, C: 10, budget: { seconds: 20 } }
   - { name: chunk, data: conll2000_chunk, features: all, C: 1, budget: { seconds: 20 } }
-  - { name: covtype-7, data: covtype, C: 1, budget: { seconds: 180 } }
+  - { name: covtype-7, data: covtype, C: 1, budget: { seconds: 300 } }
 
 solvers:
   - auto

@@ -9,7 +9,7 @@ use crate::cargo;
 
 /// Each crate by its folder, lowest layer first. A crate may use those of lower layers only.
 const LAYERS: &[&[&str]] = &[
-    &["crates/linalg", "crates/results"],
+    &["crates/files", "crates/linalg", "crates/results"],
     &["crates/kernels", "crates/report"],
     &["crates/core"],
     &["crates/stochastic"],

@@ -1,5 +1,6 @@
 //! The project's chores, run as `cargo xtask TASK`. Logic that users need lives in the crates.
 
+mod breadth;
 mod cargo;
 mod edits;
 mod gate;
@@ -59,6 +60,12 @@ const TASKS: &[Task] = &[
         arguments: "",
         help: "Install the other libraries that configs/peers.yaml races, under peers/",
         run: peers::install,
+    },
+    Task {
+        name: "breadth",
+        arguments: "[features] [solvers] [dask]",
+        help: "Time every feature through the command, Rust and Python, beside its peers",
+        run: breadth::run,
     },
     Task {
         name: "new-solver",

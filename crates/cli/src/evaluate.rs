@@ -18,6 +18,9 @@ pub struct Arguments {
     model: PathBuf,
     /// Labelled rows: a file, a name in the catalogue, or - for standard input
     data: PathBuf,
+    /// The labels [default: the column that training had, else the one named y]
+    #[arg(long, value_name = "COLUMN")]
+    target: Option<String>,
     /// Print one JSON object in place of the tables
     #[arg(long)]
     json: bool,
@@ -36,7 +39,11 @@ pub fn run(arguments: Arguments) -> Result<()> {
     let (model, source) = (Model::open(&arguments.model)?, Source::resolve(&arguments.data, "")?);
     let inputs: Vec<_> = output::file_of(&source).into_iter().chain([&*arguments.model]).collect();
     arguments.plot.iter().try_for_each(|plot| output::check("--plot", plot, &inputs))?;
-    let options = DataOptions { missing: arguments.missing, ..arguments.reading.options() };
+    let options = DataOptions {
+        missing: arguments.missing,
+        target: arguments.target.clone(),
+        ..arguments.reading.options()
+    };
     let Loaded { dataset, notes, .. } = load_held_out(&source, &options, model.schema())?;
     let scores = model.scores(dataset.design());
     ensure!(

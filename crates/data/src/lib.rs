@@ -10,7 +10,6 @@
 //! # Ok::<(), logitlab_data::DataError>(())
 //! ```
 
-mod atomic;
 pub mod catalogue;
 mod csv;
 mod error;
@@ -28,10 +27,10 @@ mod schema;
 mod source;
 mod text;
 
-pub use atomic::{check_writable, write_atomically, write_atomically_with};
 pub use error::DataError;
 pub use generate::{Generator, GeneratorKind};
 pub use load::{Loaded, load, load_held_out};
+pub use logitlab_files::{check_writable, write_atomically, write_atomically_with};
 pub use meaning::Lookup;
 pub use model::{MODEL_VERSION, Model, Statistics, Training};
 pub use options::{DataOptions, Decimal, Features, Format, Missing};

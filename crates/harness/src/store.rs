@@ -40,15 +40,12 @@ impl Store {
         serde_json::from_slice(&fs::read(self.path(key)).ok()?).ok()
     }
 
-    /// Saves by renaming a whole file into place. It does not wait for the disk, which would take
-    /// longer than a small run: a file that a power cut damages is not read.
+    /// It does not wait for the disk, which would take longer than a small run: a file that a power cut
+    /// damages is not read.
     pub(crate) fn put(&self, key: &str, value: &impl Serialize) -> Result<()> {
-        let (partial, path) = (self.folder.join("partial"), self.path(key));
-        let save = || {
-            fs::write(&partial, serde_json::to_vec(value)?)
-                .and_then(|()| fs::rename(&partial, &path))
-        };
-        save().map_err(HarnessError::file(&path))
+        let path = self.path(key);
+        logitlab_files::write_derived(&path, |out| Ok(serde_json::to_writer(out, value)?))
+            .map_err(HarnessError::file(&path))
     }
 
     /// A folder that holds a file with these contents. An equal file is left as it is.

@@ -12,9 +12,10 @@ use logitlab_core::certificate::Certificate;
 use logitlab_core::kernels::parallel::{self, Accumulators};
 use logitlab_core::kernels::vector;
 use logitlab_core::line_search::{Sample, strong_wolfe};
+use logitlab_core::normaliser::variance;
 use logitlab_core::{
-    Cost, CurvatureRows, Declined, Iterate, Layout, LocalProblem, Outcome, Problem, Progress,
-    Secants, Stop, Stopping, memory,
+    Cost, Declined, Iterate, Layout, LocalProblem, Outcome, Problem, Progress, Secants, Stop,
+    Stopping, memory,
 };
 
 use crate::inference::Information;
@@ -32,6 +33,28 @@ struct Point {
     information: Information,
 }
 
+/// The derivatives of `ln det I` by one event's scores, whose covariance under `I⁻¹` is given.
+fn score_slopes(
+    layout: &Layout<'_>,
+    residuals: &[f64],
+    label: usize,
+    covariance: &[f64],
+) -> Vec<f64> {
+    if let Layout::Logistic = layout {
+        return vec![
+            variance(residuals[0]) * (1.0 - 2.0 * (residuals[0] + label as f64)) * covariance[0],
+        ];
+    }
+    let mut shares = residuals.to_vec();
+    shares[label] += 1.0;
+    let with_mean: Vec<f64> =
+        covariance.chunks_exact(shares.len()).map(|row| vector::dot(row, &shares)).collect();
+    // Each choice's g_cᵀI⁻¹g_c, less a part that all share and that the centring removes.
+    let leverage = |at: usize| covariance[at * (shares.len() + 1)] - 2.0 * with_mean[at];
+    let mean: f64 = (0..shares.len()).map(|at| shares[at] * leverage(at)).sum();
+    (0..shares.len()).map(|at| shares[at] * (leverage(at) - mean)).collect()
+}
+
 fn evaluate(problem: &LocalProblem<'_>, point: Vec<f64>) -> Option<Point> {
     let (data, design) = (problem.data(), problem.data().design());
     let information = Information::at(problem, &point)?;
@@ -41,26 +64,30 @@ fn evaluate(problem: &LocalProblem<'_>, point: Vec<f64>) -> Option<Point> {
     let mut slopes = vec![0.0; order];
     let chunks = design.chunks(parallel::n_chunks(2 * design.hessian_cost() as usize));
     Accumulators::default().sum(chunks.into_iter(), &mut slopes, |events, slopes| {
-        let mut rows = CurvatureRows::default();
+        let (mut entries, mut images) = (Vec::new(), Vec::new());
         for event in events {
             let own = &residuals[design.scores_of(event..event + 1)];
-            rows.for_each(data, event, own, |support, row, variance, residual| {
-                let entries = || support.iter().map(|&at| at as usize).zip(row);
-                let product = |inverse: &[f64]| match row.len() == order {
-                    true => vector::dot(inverse, row),
-                    false => entries().map(|(at, value)| inverse[at] * value).sum(),
-                };
-                let leverage: f64 = entries()
-                    .map(|(at, value)| value * product(&inverse[at * order..][..order]))
-                    .sum();
-                let is_logistic = matches!(design.layout(), Layout::Logistic);
-                let skew = if is_logistic {
-                    1.0 - 2.0 * (residual + f64::from(data.labels()[event]))
-                } else {
-                    1.0
-                };
-                let factor = data.weight(event) * variance * skew * leverage;
-                entries().for_each(|(at, value)| slopes[at] += factor * value);
+            entries.clear();
+            design.for_each_entry(event, |slot, at, value| entries.push((slot, at, value)));
+            // I⁻¹ times each score's features, and from those the covariance of the scores.
+            images.splice(.., std::iter::repeat_n(0.0, own.len() * order));
+            for &(slot, at, value) in &entries {
+                vector::add_scaled(
+                    &mut images[slot * order..][..order],
+                    value,
+                    &inverse[at * order..][..order],
+                );
+            }
+            let mut covariance = vec![0.0; own.len() * own.len()];
+            for (image, row) in
+                images.chunks_exact(order.max(1)).zip(covariance.chunks_exact_mut(own.len()))
+            {
+                entries.iter().for_each(|&(slot, at, value)| row[slot] += value * image[at]);
+            }
+            let factors =
+                score_slopes(design.layout(), own, data.labels()[event] as usize, &covariance);
+            entries.iter().for_each(|&(slot, at, value)| {
+                slopes[at] += data.weight(event) * factors[slot] * value
             });
         }
     });

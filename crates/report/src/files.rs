@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 use std::fs::{self, File};
-use std::io::{self, BufWriter, Read, Write};
+use std::io::{self, Read, Write};
 use std::path::{Path, PathBuf};
 
 use logitlab_results::Results;
@@ -68,16 +68,7 @@ pub fn write(
     path: &Path,
     contents: impl FnOnce(&mut dyn Write) -> io::Result<()>,
 ) -> Result<(), Error> {
-    let attempt = || {
-        let folder = path.parent().unwrap_or(Path::new("."));
-        fs::create_dir_all(folder)?;
-        // Made as any file is, not private as a temporary one would be.
-        let mut draft = tempfile::Builder::new().make_in(folder, |name| File::create_new(name))?;
-        let mut buffer = BufWriter::new(&mut draft);
-        contents(&mut buffer)?;
-        buffer.into_inner()?;
-        draft.persist(path)?;
-        Ok(())
-    };
-    attempt().map_err(|cause| Error::Write { path: path.to_owned(), cause })
+    fs::create_dir_all(path.parent().unwrap_or(Path::new(".")))
+        .and_then(|()| logitlab_files::write_derived(path, |out| contents(out)))
+        .map_err(|cause| Error::Write { path: path.to_owned(), cause })
 }

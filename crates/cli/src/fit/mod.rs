@@ -16,6 +16,9 @@ use logitlab_summary::{Estimates, PathSummary, Summary, notes};
 use crate::exit::Exit;
 use crate::output;
 
+/// Firth's correction is suggested up to this many parameters. Its cost grows with their square.
+const MOST_FOR_FIRTH: usize = 300;
+
 #[derive(serde::Serialize)]
 struct Object<'a> {
     #[serde(flatten)]
@@ -62,6 +65,9 @@ pub fn run(arguments: Arguments) -> Result<()> {
         }
         Err(error) => bail!("{source}: {error}"),
     };
+    if fit.separation.is_some() && fit.point.len() <= MOST_FOR_FIRTH {
+        notes.insert(0, "--firth gives finite estimates with standard errors".into());
+    }
     let training = logitlab_summary::training(&dataset, &schema, &options, &fit, notes);
     drop(dataset);
 

@@ -16,9 +16,10 @@ use crate::DataError;
 use crate::error::{Fault, Result};
 use crate::source::{Stored, decompressed, sha256};
 
+// `datasets` is a link to the folder at the root, so that a package holds the files.
 macro_rules! bundle {
     ($($file:literal),*) => {
-        &[$(($file, include_bytes!(concat!("../../../../datasets/", $file)))),*]
+        &[$(($file, include_bytes!(concat!("../../datasets/", $file)))),*]
     };
 }
 
@@ -59,7 +60,7 @@ pub struct Entry {
 /// Every data set in the catalogue.
 pub fn entries() -> &'static [Entry] {
     static ENTRIES: LazyLock<Vec<Entry>> = LazyLock::new(|| {
-        let text = include_str!("../../../../datasets/catalogue.json");
+        let text = include_str!("../../datasets/catalogue.json");
         serde_json::from_str(text).expect("the tests read the catalogue")
     });
     &ENTRIES

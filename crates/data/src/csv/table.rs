@@ -108,7 +108,7 @@ impl Table {
             is_target_declared: false,
         };
         match purpose.schema() {
-            Some(schema) => table.follow(schema)?,
+            Some(schema) => table.follow(schema, options.target.as_deref())?,
             None => table.choose_roles(options, body, notes)?,
         }
         table.header.check_distinct(|column| table.roles[column] != Role::Ignored)?;
@@ -161,8 +161,8 @@ impl Table {
         Ok(())
     }
 
-    /// Finds by name the columns that a schema needs, and ignores the rest.
-    fn follow(&mut self, schema: &Schema) -> Result<()> {
+    /// Finds by name the columns that a schema needs, and ignores the rest. `target` names other labels.
+    fn follow(&mut self, schema: &Schema, target: Option<&str>) -> Result<()> {
         if let Inputs::Columns(columns) = &schema.inputs {
             for (place, column) in (0..).zip(columns) {
                 let role =
@@ -173,7 +173,8 @@ impl Table {
         self.assign(schema.offset.as_deref(), Role::Offset, "the offset")?;
         self.assign(schema.group.as_deref(), Role::Group, "the groups")?;
         if self.needs_labels {
-            self.assign(schema.target.as_deref(), Role::Label, "the labels")?;
+            let target = target.or(schema.target.as_deref());
+            self.assign(target.or(Some("y")), Role::Label, "the labels")?;
             let weights = schema.weights.as_deref().filter(|name| self.header.get(name).is_some());
             self.assign(weights, Role::Weight, "the weights")?;
         }

@@ -23,7 +23,7 @@ use crate::score::{Judge, Task};
 const PROTOCOL_VERSION: u32 = 1;
 
 /// The Python side of the protocol, which every command can import.
-pub const HELPER: &str = include_str!("../../../../tools/logitlab_command.py");
+pub const HELPER: &str = include_str!("../../python/logitlab_command.py");
 pub const HELPER_NAME: &str = "logitlab_command.py";
 
 /// A command that takes steps keeps its own clock, which leaves out the exchange of messages. Its

@@ -15,22 +15,41 @@ pub fn write_atomically_with(
     path: impl AsRef<Path>,
     write: impl FnOnce(&mut BufWriter<&File>) -> io::Result<()>,
 ) -> io::Result<()> {
+    replace(path.as_ref(), true, write)
+}
+
+/// As [`write_atomically_with`], for a file that can be made again. It does not wait for the disk, so only a power
+/// cut can leave a part.
+pub fn write_derived(
+    path: &Path,
+    write: impl FnOnce(&mut BufWriter<&File>) -> io::Result<()>,
+) -> io::Result<()> {
+    replace(path, false, write)
+}
+
+fn replace(
+    path: &Path,
+    waits: bool,
+    write: impl FnOnce(&mut BufWriter<&File>) -> io::Result<()>,
+) -> io::Result<()> {
     let fill = |file: &File| {
         let mut out = BufWriter::with_capacity(1 << 16, file);
         write(&mut out)?;
         out.flush()
     };
-    let existing = fs::metadata(&path).ok();
+    let existing = fs::metadata(path).ok();
     if existing.as_ref().is_some_and(|existing| !existing.is_file()) {
         // A device or a pipe, such as /dev/null, must not be replaced by a file.
         return fill(&File::create(path)?);
     }
-    let (path, temporary) = beside(path.as_ref())?;
+    let (path, temporary) = beside(path)?;
     if let Some(existing) = existing {
         temporary.as_file().set_permissions(existing.permissions())?;
     }
     fill(temporary.as_file())?;
-    temporary.as_file().sync_all()?;
+    if waits {
+        temporary.as_file().sync_all()?;
+    }
     temporary.persist(path)?;
     Ok(())
 }
