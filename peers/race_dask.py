@@ -8,14 +8,19 @@ from typing import Any
 
 import dask
 import dask.array as da
+import logitlab
 import numpy as np
 from distributed import Client, wait
-
-import logitlab
 from logitlab.dask import LogisticRegression
 
 WIDTH = 20
-CLUSTER: dict[str, Any] = {"n_workers": 2, "threads_per_worker": 1, "dashboard_address": None, "host": "127.0.0.1", "silence_logs": 40}
+CLUSTER: dict[str, Any] = {
+    "n_workers": 2,
+    "threads_per_worker": 1,
+    "dashboard_address": None,
+    "host": "127.0.0.1",
+    "silence_logs": 40,
+}
 
 
 def generate(n_rows: int) -> tuple[Any, Any]:
@@ -24,7 +29,11 @@ def generate(n_rows: int) -> tuple[Any, Any]:
     # Neighbouring columns are correlated, as real ones are.
     X = X.map_blocks(lambda block: block + 0.8 * np.roll(block, 1, axis=1), dtype=float)
     noise = random.logistic(size=n_rows, chunks=250_000)
-    return X, (X.map_blocks(lambda block: block @ np.sin(np.arange(WIDTH)) / 3, drop_axis=1, dtype=float) + noise > 1).astype(int)
+    return X, (
+        X.map_blocks(lambda block: block @ np.sin(np.arange(WIDTH)) / 3, drop_axis=1, dtype=float)
+        + noise
+        > 1
+    ).astype(int)
 
 
 def objective(model: Any, X: Any, y: Any) -> float:
@@ -48,12 +57,18 @@ def against_dask_ml() -> None:
     ours = LogisticRegression(tol=1e-6)
     seconds = min(timed(ours, X, y) for _ in range(2))
     print(f"10 million rows: {seconds:.2f} s in {ours.n_rounds_} rounds", flush=True)
-    for solver, tolerances in [("lbfgs", [1e4, 3e3, 1e3, 3e2, 1e2, 1e1]), ("newton", [1e-1, 1e-2, 1e-3])]:
+    for solver, tolerances in [
+        ("lbfgs", [1e4, 3e3, 1e3, 3e2, 1e2, 1e1]),
+        ("newton", [1e-1, 1e-2, 1e-3]),
+    ]:
         for tol in tolerances:
             peer = Peer(solver=solver, tol=tol)
             theirs = timed(peer, X, y)
             gap = (objective(peer, X, y) - least) / (np.log(2) - least)
-            print(f"  dask-ml {solver} at {tol:g}: {theirs:.1f} s to {gap:.0e}, {theirs / seconds:.1f} times as long", flush=True)
+            print(
+                f"  dask-ml {solver} at {tol:g}: {theirs:.1f} s to {gap:.0e}, {theirs / seconds:.1f} times as long",
+                flush=True,
+            )
             if gap <= 1e-6:
                 break
 
@@ -69,12 +84,16 @@ def covtype() -> None:
 
     for path in sorted(Path(os.environ.get("LOGITLAB_DATA", ".")).glob("covtype.binary.svm")):
         X, y = load_svmlight_file(path)
-        blocks, labels = wait_for(da.from_array(X, (75_000, -1), asarray=False), da.from_array(y, 75_000))
+        blocks, labels = wait_for(
+            da.from_array(X, (75_000, -1), asarray=False), da.from_array(y, 75_000)
+        )
         model = LogisticRegression()
         seconds = timed(model, blocks, labels)
         local = logitlab.LogisticRegression().fit(X, y)
         difference = abs(model.predict_proba(X) - local.predict_proba(X)).max()
-        print(f"covtype: {seconds:.2f} s, {model.n_rounds_} rounds of {model.round_bytes_} bytes a partition; probabilities within {difference:.0e}")
+        print(
+            f"covtype: {seconds:.2f} s, {model.n_rounds_} rounds of {model.round_bytes_} bytes a partition; probabilities within {difference:.0e}"
+        )
 
 
 if __name__ == "__main__":
@@ -85,4 +104,6 @@ if __name__ == "__main__":
     with Client(**CLUSTER, memory_limit="700MB"):
         model = LogisticRegression()
         seconds = timed(model, *generate(12_000_000))
-        print(f"1.9 GB on workers with 1.4 GB together: {seconds:.1f} s in {model.n_rounds_} rounds")
+        print(
+            f"1.9 GB on workers with 1.4 GB together: {seconds:.1f} s in {model.n_rounds_} rounds"
+        )

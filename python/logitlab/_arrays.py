@@ -33,7 +33,9 @@ def n_threads(n_jobs: int | None) -> int:
     if n_jobs is None:
         limit = os.environ.get("OMP_NUM_THREADS", "")
         return int(limit) if limit.isdecimal() else 0
-    return n_jobs if n_jobs > 0 else 0 if n_jobs >= -1 else max((os.cpu_count() or 1) + 1 + n_jobs, 1)
+    return (
+        n_jobs if n_jobs > 0 else 0 if n_jobs >= -1 else max((os.cpu_count() or 1) + 1 + n_jobs, 1)
+    )
 
 
 def plain(values: Any, dtype: Any = None) -> NDArray[Any]:

@@ -16,7 +16,14 @@ from sklearn.utils.validation import _check_method_params
 
 from . import _native
 from ._arrays import Rows, Vector
-from ._estimator import CONSTRAINTS, DEFAULT_MAX_ITER, Fitted, LogisticRegression, l1_share
+from ._estimator import (
+    CONSTRAINTS,
+    DEFAULT_MAX_ITER,
+    THEIR_SOLVERS,
+    Fitted,
+    LogisticRegression,
+    l1_share,
+)
 
 # Without `tol`, the folds' fits stop here. Under L1 the certified gap is about the root of the true one.
 FOLD_GAP = 1e-8
@@ -29,7 +36,9 @@ class LogisticRegressionCV(Fitted, linear_model.LogisticRegressionCV):
     The folds' paths are warm-started, and run side by side on `n_jobs` threads.
     """
 
-    _parameter_constraints: ClassVar[dict[str, list[Any]]] = linear_model.LogisticRegressionCV._parameter_constraints | CONSTRAINTS
+    _parameter_constraints: ClassVar[dict[str, list[Any]]] = (
+        linear_model.LogisticRegressionCV._parameter_constraints | CONSTRAINTS
+    )
 
     def __init__(
         self,
@@ -73,9 +82,17 @@ class LogisticRegressionCV(Fitted, linear_model.LogisticRegressionCV):
     def fit(self, X: Any, y: Any, sample_weight: Any = None, **params: Any) -> Self:
         """Scores each pair of `C` and `l1_ratio` on each fold, and keeps the best."""
         self._validate_params()
-        ratios = None if self.l1_ratios is None or isinstance(self.l1_ratios, str) else list(self.l1_ratios)
+        ratios = (
+            None
+            if self.l1_ratios is None or isinstance(self.l1_ratios, str)
+            else list(self.l1_ratios)
+        )
         shares = self._shares(ratios)
-        self.Cs_ = np.logspace(-4, 4, self.Cs) if isinstance(self.Cs, Integral) else np.array(self.Cs, dtype=float)
+        self.Cs_ = (
+            np.logspace(-4, 4, self.Cs)
+            if isinstance(self.Cs, Integral)
+            else np.array(self.Cs, dtype=float)
+        )
         if self.Cs_.ndim != 1 or not self.Cs_.size or not (self.Cs_ > 0).all():
             raise ValueError(f"Cs must be numbers above 0; got {self.Cs!r}")
         X, y, rows = self._check_training(X, y, sample_weight)
@@ -87,12 +104,19 @@ class LogisticRegressionCV(Fitted, linear_model.LogisticRegressionCV):
         # By fold, share and C; then for `tables`, by class and column.
         tables, iterations = self._walk(rows, factors, [train for train, _ in folds], shares)
         scorers = (self._scorer(X, y, rows, test, for_score) for _, test in folds)
-        scores = np.array([[[score(table) for table in path] for path in fold] for score, fold in zip(scorers, tables, strict=True)])
+        scores = np.array(
+            [
+                [[score(table) for table in path] for path in fold]
+                for score, fold in zip(scorers, tables, strict=True)
+            ]
+        )
 
         # Among equal scores the first C wins, and then the first share.
         by_c = scores.swapaxes(1, 2)
         candidates = by_c.sum(axis=0, keepdims=True) if self.refit else by_c
-        at_c, at_share = np.unravel_index(candidates.reshape(len(candidates), -1).argmax(axis=1), by_c.shape[1:])
+        at_c, at_share = np.unravel_index(
+            candidates.reshape(len(candidates), -1).argmax(axis=1), by_c.shape[1:]
+        )
         c, share = float(self.Cs_[at_c].mean()), float(np.array(shares)[at_share].mean())
         table = tables[np.arange(len(folds)), at_share, at_c].mean(axis=0)
         vars(self).pop("_training", None)
@@ -100,7 +124,14 @@ class LogisticRegressionCV(Fitted, linear_model.LogisticRegressionCV):
 
         self.l1_ratios_ = np.asarray(ratios or [None])
         if self.use_legacy_attributes:
-            self._keep_legacy(c, share if ratios or not self.refit else None, tables, scores, iterations, ratios is not None)
+            self._keep_legacy(
+                c,
+                share if ratios or not self.refit else None,
+                tables,
+                scores,
+                iterations,
+                ratios is not None,
+            )
         else:
             self.C_, self.l1_ratio_ = c, share
             self.coefs_paths_, self.scores_, self.n_iter_ = tables, scores, iterations
@@ -109,33 +140,60 @@ class LogisticRegressionCV(Fitted, linear_model.LogisticRegressionCV):
     def _shares(self, ratios: list[Any] | None) -> list[float]:
         if ratios is None and self.penalty != "elasticnet":
             return [l1_share(self.penalty, None)]
-        if not ratios or not all(isinstance(own, int | float | np.number) and 0 <= own <= 1 for own in ratios):
-            raise ValueError(f"l1_ratios must be an array-like of numbers between 0 and 1; got (l1_ratios={ratios!r})")
+        if not ratios or not all(
+            isinstance(own, int | float | np.number) and 0 <= own <= 1 for own in ratios
+        ):
+            raise ValueError(
+                f"l1_ratios must be an array-like of numbers between 0 and 1; got (l1_ratios={ratios!r})"
+            )
         return [l1_share(self.penalty, ratio) for ratio in ratios]
 
-    def _route(self, weights: Vector | None, params: dict[str, Any]) -> tuple[dict[str, Any], dict[str, Any]]:
+    def _route(
+        self, weights: Vector | None, params: dict[str, Any]
+    ) -> tuple[dict[str, Any], dict[str, Any]]:
         """The keywords for the splitter and for the scorer."""
         if get_config()["enable_metadata_routing"]:
             routed = process_routing(self, "fit", sample_weight=weights, **params)
             return routed.splitter.split, routed.scorer.score
         if params:
-            raise ValueError(f"Passing extra keyword arguments to fit is only supported if enable_metadata_routing=True; got {set(params)}")
+            raise ValueError(
+                f"Passing extra keyword arguments to fit is only supported if enable_metadata_routing=True; got {set(params)}"
+            )
         return {}, {} if weights is None else {"sample_weight": weights}
 
-    def _walk(self, rows: Rows, factors: list[float] | None, folds: list[Any], shares: list[float]) -> tuple[Vector, Any]:
+    def _walk(
+        self, rows: Rows, factors: list[float] | None, folds: list[Any], shares: list[float]
+    ) -> tuple[Vector, Any]:
         options = self._options()
-        options = options._replace(tol=options.tol or (FOLD_GAP_WITH_L1 if any(shares) else FOLD_GAP))
+        options = options._replace(
+            tol=options.tol or (FOLD_GAP_WITH_L1 if any(shares) else FOLD_GAP)
+        )
+        if self.solver in THEIR_SOLVERS:
+            options = options._replace(solver="auto")
         if factors is not None:
-            rows = rows._replace(weights=np.array(factors)[rows.labels] * (1.0 if rows.weights is None else rows.weights))
+            rows = rows._replace(
+                weights=np.array(factors)[rows.labels]
+                * (1.0 if rows.weights is None else rows.weights)
+            )
         all_rows = np.arange(len(rows.labels), dtype=np.uint32)
         jobs = [(all_rows[train], share) for train in folds for share in shares]
-        points, iterations, converged = zip(*_native.fit_paths(rows, options, self.Cs_.tolist(), jobs), strict=True)
+        points, iterations, converged = zip(
+            *_native.fit_paths(rows, options, self.Cs_.tolist(), jobs), strict=True
+        )
         if not all(converged):
-            warnings.warn("Some of the folds' fits stopped short of the tolerance.", ConvergenceWarning, stacklevel=3)
+            warnings.warn(
+                "Some of the folds' fits stopped short of the tolerance.",
+                ConvergenceWarning,
+                stacklevel=3,
+            )
         shape = (len(folds), len(shares), len(self.Cs_))
-        return self._as_table(np.reshape(points, (*shape, -1))), np.array(iterations, dtype=np.int32).reshape(shape)
+        return self._as_table(np.reshape(points, (*shape, -1))), np.array(
+            iterations, dtype=np.int32
+        ).reshape(shape)
 
-    def _scorer(self, X: Any, y: Any, rows: Rows, test: Any, keywords: dict[str, Any]) -> Callable[[Vector], float]:
+    def _scorer(
+        self, X: Any, y: Any, rows: Rows, test: Any, keywords: dict[str, Any]
+    ) -> Callable[[Vector], float]:
         """Scores a table of coefficients on the rows `test`."""
         keywords = _check_method_params(X, keywords, indices=test)
         X, y, labels = X[test], y[test], rows.labels[test]
@@ -144,7 +202,11 @@ class LogisticRegressionCV(Fitted, linear_model.LogisticRegressionCV):
         scorer, weights = self._get_scorer(), keywords.get("sample_weight")
         # A fold may lack a class, which a metric of probabilities must then be told of.
         metric = getattr(scorer, "_score_func", None)
-        if metric and "labels" in signature(metric).parameters and len(np.unique(labels)) < len(self.classes_):
+        if (
+            metric
+            and "labels" in signature(metric).parameters
+            and len(np.unique(labels)) < len(self.classes_)
+        ):
             scorer = copy(scorer)
             scorer._kwargs = {"labels": self.classes_} | scorer._kwargs
 
@@ -155,19 +217,31 @@ class LogisticRegressionCV(Fitted, linear_model.LogisticRegressionCV):
                 return float(np.average(candidate.predict(X) == y, weights=weights))
             if self.scoring == "neg_log_loss":
                 own = candidate.predict_proba(X)[np.arange(len(labels)), labels]
-                return float(np.average(np.log(own.clip(np.finfo(float).eps, None)), weights=weights))
+                return float(
+                    np.average(np.log(own.clip(np.finfo(float).eps, None)), weights=weights)
+                )
             return float(scorer(candidate, X, y, **keywords))
 
         return score
 
-    def _keep_legacy(self, c: float, share: float | None, tables: Vector, scores: Vector, iterations: Any, has_ratios: bool) -> None:
+    def _keep_legacy(
+        self,
+        c: float,
+        share: float | None,
+        tables: Vector,
+        scores: Vector,
+        iterations: Any,
+        has_ratios: bool,
+    ) -> None:
         """The attributes as before scikit-learn 1.10: by class, then fold, C and, if given, ratio."""
 
         def rearranged(values: Any) -> Any:
             return values.swapaxes(1, 2) if has_ratios else values[:, 0]
 
         classes = self.classes_[-tables.shape[3] :]
-        self.coefs_paths_ = {label: rearranged(tables[:, :, :, at]) for at, label in enumerate(classes)}
+        self.coefs_paths_ = {
+            label: rearranged(tables[:, :, :, at]) for at, label in enumerate(classes)
+        }
         self.scores_ = {label: rearranged(scores) for label in classes}
         self.n_iter_ = rearranged(iterations)[np.newaxis]
         self.C_, self.l1_ratio_ = np.full(len(classes), c), np.array([share] * len(classes))

@@ -23,6 +23,10 @@ from ._summary import Summary
 # scikit-learn's names for methods that have another here.
 SYNONYMS = {"newton-cholesky": "newton", "sag": "saga", "liblinear": "auto"}
 
+# Its users must often name one of these to get a penalty, and expect an end after max_iter steps. So `auto`
+# finishes what they leave undone.
+THEIR_SOLVERS = {"lbfgs", "newton-cg", "saga", *SYNONYMS}
+
 # From this value up, max_iter is no limit.
 DEFAULT_MAX_ITER = 100
 
@@ -86,14 +90,20 @@ class Fitted:
                 "The 'liblinear' solver does not support multiclass classification (n_classes >= 3). Use solver='auto'."
             )
         if sample_weight is not None:
-            checked = _check_sample_weight(sample_weight, X, dtype=np.float64, ensure_non_negative=True)
+            checked = _check_sample_weight(
+                sample_weight, X, dtype=np.float64, ensure_non_negative=True
+            )
             sample_weight = _arrays.plain(checked)
         self.classes_ = classes
         vars(self).pop("_schema", None)
         matrix = X
         if self._has_intercept_column():
             column = np.full((X.shape[0], 1), self.intercept_scaling, dtype=X.dtype)
-            matrix = sparse.hstack([X, column], format="csr") if sparse.issparse(X) else np.hstack([X, column])
+            matrix = (
+                sparse.hstack([X, column], format="csr")
+                if sparse.issparse(X)
+                else np.hstack([X, column])
+            )
         self._is_sparse = sparse.issparse(X)
         intercept = bool(self.fit_intercept) and matrix is X
         return X, y, Rows(_arrays.features(matrix), labels, sample_weight, len(classes), intercept)
@@ -106,7 +116,9 @@ class Fitted:
         if self.class_weight is None:
             return None
         with np.errstate(divide="ignore"):
-            factors = compute_class_weight(self.class_weight, classes=self.classes_, y=y, sample_weight=weights)
+            factors = compute_class_weight(
+                self.class_weight, classes=self.classes_, y=y, sample_weight=weights
+            )
         return [float(factor) if np.isfinite(factor) else 0.0 for factor in factors]
 
     def _as_table(self, points: Vector) -> Vector:
@@ -134,12 +146,24 @@ class Fitted:
         coef, intercept = self.coef_, self.intercept_
         views = getattr(self, "_views", (None, None))
         is_intact = coef is views[0] and intercept is views[1] and coef.base is intercept.base
-        if is_intact and isinstance(coef.base, np.ndarray) and coef.base.size == coef.size + intercept.size:
+        if (
+            is_intact
+            and isinstance(coef.base, np.ndarray)
+            and coef.base.size == coef.size + intercept.size
+        ):
             return _arrays.plain(coef.base, np.float64).ravel()
         weights = np.atleast_2d(coef.toarray() if sparse.issparse(coef) else coef)
-        return np.concatenate([weights.T.ravel(), np.broadcast_to(intercept, len(weights))], dtype=np.float64)
+        return np.concatenate(
+            [weights.T.ravel(), np.broadcast_to(intercept, len(weights))], dtype=np.float64
+        )
 
-    def _fit_at(self, rows: Rows, penalty: tuple[float, float], factors: list[float] | None, start: Vector | None) -> tuple[Vector, int]:
+    def _fit_at(
+        self,
+        rows: Rows,
+        penalty: tuple[float, float],
+        factors: list[float] | None,
+        start: Vector | None,
+    ) -> tuple[Vector, int]:
         """The table of coefficients, and the iterations."""
         options = self._options()
         if start is not None:
@@ -148,24 +172,62 @@ class Fitted:
             n_scores = rows.n_classes if rows.n_classes > 2 else 1
             warnings.warn("With max_iter=0 nothing is fitted.", ConvergenceWarning, stacklevel=3)
             self._training = _schema.UNKNOWN_TRAINING
-            return self._as_table(np.zeros(n_scores * (self.n_features_in_ + self.fit_intercept)) if start is None else start), 0
-        try:
-            fit = _native.fit(rows, options, *penalty, factors, start, lambda: _schema.describe(self))
-        except ValueError as error:
-            raise _explained(error) from None
+            return self._as_table(
+                np.zeros(n_scores * (self.n_features_in_ + self.fit_intercept))
+                if start is None
+                else start
+            ), 0
+
+        def run(options: Options, start: Vector | None) -> Any:
+            try:
+                return _native.fit(
+                    rows, options, *penalty, factors, start, lambda: _schema.describe(self)
+                )
+            except ValueError as error:
+                raise _explained(error) from None
+
+        has_finisher = self.solver in THEIR_SOLVERS and options.max_iterations is None
+        fit = run(
+            options._replace(max_iterations=self.max_iter) if has_finisher else options, start
+        )
+        iterations = fit["iterations"]
+        if has_finisher and not fit["converged"]:
+            fit = run(
+                options._replace(solver="auto"),
+                fit["point"] if np.isfinite(fit["point"]).all() else None,
+            )
+            iterations += fit["iterations"]
         self._training = fit["training"]
         if fit["separated"] or not fit["converged"]:
             notes = "; ".join(json.loads(self._training)["notes"])
-            warnings.warn(notes, ConvergenceWarning if not fit["converged"] else SeparationWarning, stacklevel=3)
-        return self._as_table(fit["point"]), fit["iterations"]
+            warnings.warn(
+                notes,
+                ConvergenceWarning if not fit["converged"] else SeparationWarning,
+                stacklevel=3,
+            )
+        table = self._as_table(fit["point"])
+        # Without a penalty only differences between classes count, and scikit-learn centres them.
+        return table - table.mean(axis=0) if len(table) > 1 and penalty[
+            0
+        ] == np.inf else table, iterations
 
     def _predict(self, X: Any, wants_scores: bool) -> NDArray[Any]:
         state = vars(self)
         if "coef_" not in state:
             check_is_fitted(self, "coef_")
-        if not (_arrays.is_ready(X) and X.shape[1] == state.get("n_features_in_") and "feature_names_in_" not in state):
+        if not (
+            _arrays.is_ready(X)
+            and X.shape[1] == state.get("n_features_in_")
+            and "feature_names_in_" not in state
+        ):
             X = validate_data(self, _schema.arrange(self, X), reset=False, **_CHECKS)
-        flat = _native.predict(_arrays.features(X), self._point(), len(self.classes_), wants_scores, _arrays.n_threads(self.n_jobs))
+        flat = _native.predict(
+            _arrays.features(X),
+            self._point(),
+            len(self.classes_),
+            wants_scores,
+            _arrays.n_threads(self.n_jobs),
+        )
         is_single = X.dtype == np.float32 and self.coef_.dtype == np.float32
         return (flat.astype(np.float32) if is_single else flat).reshape(X.shape[0], -1)
 
@@ -181,7 +243,9 @@ class Fitted:
     def predict(self, X: Any) -> NDArray[Any]:
         """Each row's likeliest class."""
         scores = self.decision_function(X)
-        return self.classes_.take((scores > 0).view(np.int8) if scores.ndim == 1 else scores.argmax(axis=1))
+        return self.classes_.take(
+            (scores > 0).view(np.int8) if scores.ndim == 1 else scores.argmax(axis=1)
+        )
 
     def summary(self, top: int | None = None) -> Summary:
         """The table of coefficients. With `C=np.inf` it has standard errors, tests and intervals."""
@@ -194,12 +258,20 @@ class Fitted:
         _schema.model(self).save(path)
 
 
-_CHECKS: dict[str, Any] = {"accept_sparse": "csr", "dtype": [np.float64, np.float32], "ensure_all_finite": False}
+_CHECKS: dict[str, Any] = {
+    "accept_sparse": "csr",
+    "dtype": [np.float64, np.float32],
+    "ensure_all_finite": False,
+}
 
 
 def _explained(error: ValueError) -> ValueError:
     is_empty = "no row of positive weight" in str(error) or "positive finite sum" in str(error)
-    return ValueError(f"A model needs at least 2 classes with a weight above zero: {error}") if is_empty else error
+    return (
+        ValueError(f"A model needs at least 2 classes with a weight above zero: {error}")
+        if is_empty
+        else error
+    )
 
 
 def l1_share(penalty: str | None, l1_ratio: float | None) -> float:
@@ -217,7 +289,9 @@ class LogisticRegression(Fitted, linear_model.LogisticRegression):
     `max_iter` is a limit only below 100. `n_jobs` is the number of threads, by default one a core.
     """
 
-    _parameter_constraints: ClassVar[dict[str, list[Any]]] = linear_model.LogisticRegression._parameter_constraints | CONSTRAINTS
+    _parameter_constraints: ClassVar[dict[str, list[Any]]] = (
+        linear_model.LogisticRegression._parameter_constraints | CONSTRAINTS
+    )
 
     def __init__(
         self,
@@ -253,7 +327,9 @@ class LogisticRegression(Fitted, linear_model.LogisticRegression):
         self.n_jobs = n_jobs
 
     def _penalty(self) -> tuple[float, float]:
-        return np.inf if self.penalty is None else float(self.C), l1_share(self.penalty, self.l1_ratio)
+        return np.inf if self.penalty is None else float(self.C), l1_share(
+            self.penalty, self.l1_ratio
+        )
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         """Fits the model to a dense or sparse matrix, or a data frame."""
@@ -261,9 +337,15 @@ class LogisticRegression(Fitted, linear_model.LogisticRegression):
         before = self._as_start() if self.warm_start and hasattr(self, "coef_") else None
         X, y, rows = self._check_training(X, y, sample_weight)
         shape = (rows.n_classes if rows.n_classes > 2 else 1, X.shape[1] + 1)
-        start = before[:, : X.shape[1] + self.fit_intercept] if before is not None and before.shape == shape else None
-        table, iterations = self._fit_at(rows, self._penalty(), self._class_factors(y, rows.weights), start)
-        self._keep(table, X.dtype)
+        start = (
+            before[:, : X.shape[1] + self.fit_intercept]
+            if before is not None and before.shape == shape
+            else None
+        )
+        table, iterations = self._fit_at(
+            rows, self._penalty(), self._class_factors(y, rows.weights), start
+        )
+        self._keep(table, np.float64 if self.solver == "liblinear" else X.dtype)
         self.n_iter_ = np.array([iterations], dtype=np.int32)
         return self
 

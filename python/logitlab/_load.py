@@ -25,7 +25,11 @@ def load(path: str | PathLike[str]) -> LogisticRegression | Maxent:
     inputs = schema["inputs"]
     if "predicates" in inputs:
         return Maxent(model)
-    columns = _schema.index_columns(inputs["indices"]) if "indices" in inputs else range(len(model.feature_names()))
+    columns = (
+        _schema.index_columns(inputs["indices"])
+        if "indices" in inputs
+        else range(len(model.feature_names()))
+    )
     width = columns[-1] + 1 if columns else 0
     if schema["family"] not in ("logistic", "softmax") or schema["offset"] or width > WIDEST:
         raise ValueError(
@@ -35,7 +39,9 @@ def load(path: str | PathLike[str]) -> LogisticRegression | Maxent:
     rows = point.reshape(len(columns) + schema["intercept"], -1)
     table = np.zeros((rows.shape[1], width + 1))
     table[:, [*columns, *[width] * schema["intercept"]]] = rows.T
-    estimator = LogisticRegression(fit_intercept=schema["intercept"], **_penalty(json.loads(training)))
+    estimator = LogisticRegression(
+        fit_intercept=schema["intercept"], **_penalty(json.loads(training))
+    )
     estimator.classes_ = _classes(schema["classes"])
     estimator.n_features_in_ = width
     if "columns" in inputs:

@@ -33,17 +33,26 @@ class Distribution(dict[Any, float]):
         return list(self)
 
 
-def _indicators(featuresets: Iterable[FeatureSet], columns: dict[str, int], *, grows: bool) -> Features:
+def _indicators(
+    featuresets: Iterable[FeatureSet], columns: dict[str, int], *, grows: bool
+) -> Features:
     """A pair is the predicate `name=value` of an event file, or `name` if its value is True."""
     starts, entries = [0], []
     for featureset in featuresets:
-        names = [str(name) if value is True else f"{name}={value}" for name, value in featureset.items()]
+        names = [
+            str(name) if value is True else f"{name}={value}" for name, value in featureset.items()
+        ]
         if grows:
             entries += sorted({columns.setdefault(name, len(columns)) for name in names})
         else:
             entries += sorted({columns[name] for name in names if name in columns})
         starts.append(len(entries))
-    return len(columns), np.array(starts, np.uintp), np.array(entries, np.uint32), np.ones(len(entries))
+    return (
+        len(columns),
+        np.array(starts, np.uintp),
+        np.array(entries, np.uint32),
+        np.ones(len(entries)),
+    )
 
 
 class Maxent:
@@ -81,14 +90,24 @@ class Maxent:
         if len({str(label) for label in classes}) < max(len(classes), 2) or not pairs:
             raise ValueError("A model needs events, and at least 2 labels that differ as text.")
         if features not in ("seen", "all") or gaussian_prior_sigma and l2 is not None:
-            raise ValueError('features must be "seen" or "all", and l2 cannot go with gaussian_prior_sigma.')
+            raise ValueError(
+                'features must be "seen" or "all", and l2 cannot go with gaussian_prior_sigma.'
+            )
         if gaussian_prior_sigma:
             l2 = 1 / (gaussian_prior_sigma**2 * len(pairs))
         columns: dict[str, int] = {}
         matrix = _indicators((featureset for featureset, _ in pairs), columns, grows=True)
         places = {label: place for place, label in enumerate(classes)}
-        rows = Rows(matrix, np.array([places[label] for _, label in pairs], np.uint32), None, len(classes), False)
-        options = Options((algorithm or "auto").lower(), tol, max_iter, 0, _arrays.n_threads(n_jobs))
+        rows = Rows(
+            matrix,
+            np.array([places[label] for _, label in pairs], np.uint32),
+            None,
+            len(classes),
+            False,
+        )
+        options = Options(
+            (algorithm or "auto").lower(), tol, max_iter, 0, _arrays.n_threads(n_jobs)
+        )
         names = ([str(label) for label in classes], list(columns))
         model, is_converged = _native.fit_events(rows, options, (l2, l1), names, features == "all")
         if not is_converged or l2 is l1 is None:
@@ -118,7 +137,10 @@ class Maxent:
         return self.prob_classify_many([featureset])[0]
 
     def prob_classify_many(self, featuresets: Iterable[FeatureSet]) -> list[Distribution]:
-        return [Distribution(zip(self._labels, row, strict=True)) for row in self._probabilities(featuresets).tolist()]
+        return [
+            Distribution(zip(self._labels, row, strict=True))
+            for row in self._probabilities(featuresets).tolist()
+        ]
 
     def summary(self, top: int | None = None) -> Summary:
         return Summary(self._model, top)

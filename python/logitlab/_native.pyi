@@ -1,13 +1,13 @@
 from collections.abc import Callable, Sequence
 from os import PathLike
-from typing import Any, TypedDict
+from typing import Any, Self, TypeAlias, TypedDict
 
 import numpy as np
 from numpy.typing import NDArray
 
 from ._arrays import Features, Options, Rows, Vector
 
-_Counts = tuple[float, Sequence[float], Vector]
+_Counts: TypeAlias = tuple[float, Sequence[float], Vector]
 
 VERSION: str
 
@@ -19,7 +19,7 @@ class _Fitted(TypedDict):
     training: str
 
 class Model:
-    def __new__(cls, schema: str, training: str, point: Vector) -> Model: ...
+    def __new__(cls, schema: str, training: str, point: Vector) -> Self: ...
     def __getnewargs__(self) -> tuple[str, str, Vector]: ...
     @staticmethod
     def open(path: str | PathLike[str]) -> Model: ...

@@ -22,7 +22,11 @@ def describe(estimator: Any) -> str:
     family = "logistic" if len(estimator.classes_) == 2 else "softmax"
     if known := getattr(estimator, "_schema", None):
         return json.dumps(known | {"family": family})
-    columns = range(estimator.coef_.shape[1] if "n_features_in_" not in vars(estimator) else estimator.n_features_in_)
+    columns = range(
+        estimator.coef_.shape[1]
+        if "n_features_in_" not in vars(estimator)
+        else estimator.n_features_in_
+    )
     inputs: dict[str, list[Any]]
     if hasattr(estimator, "feature_names_in_"):
         inputs = {"columns": [{"name": name} for name in estimator.feature_names_in_]}
@@ -42,8 +46,12 @@ def model(estimator: Any) -> _native.Model:
     schema = describe(estimator)
     if hasattr(estimator, "_schema") and "indices" in estimator._schema["inputs"]:
         table = table[[*index_columns(estimator._schema["inputs"]["indices"]), -1]]
+    training = getattr(estimator, "_training", UNKNOWN_TRAINING)
+    if table.shape[1] > 1 and json.loads(training).get("statistics", {}).get("standard_errors"):
+        # Those are of the differences from the first class.
+        table = table - table[:, :1]
     point = (table if json.loads(schema)["intercept"] else table[:-1]).ravel()
-    return _native.Model(schema, getattr(estimator, "_training", UNKNOWN_TRAINING), point)
+    return _native.Model(schema, training, point)
 
 
 def index_columns(indices: list[int]) -> list[int]:
@@ -54,7 +62,11 @@ def index_columns(indices: list[int]) -> list[int]:
 def arrange(estimator: Any, X: Any) -> Any:
     """For a model from the command line: the columns of a data frame by name, with text as indicators."""
     columns = getattr(estimator, "_schema", {}).get("inputs", {}).get("columns")
-    if columns is None or not hasattr(X, "columns") or list(X.columns) == list(estimator.feature_names_in_):
+    if (
+        columns is None
+        or not hasattr(X, "columns")
+        or list(X.columns) == list(estimator.feature_names_in_)
+    ):
         return X
     import pandas as pd
 
@@ -75,9 +87,14 @@ def _indicators(column: dict[str, Any], values: Any) -> list[Any]:
     places, distinct = pd.factorize(values)
     if (places < 0).any():
         raise ValueError(f"Input X contains NaN in column {column['name']!r}.")
-    found = _native.find_levels(column["levels"], [class_name(value) for value in distinct.tolist()])
+    found = _native.find_levels(
+        column["levels"], [class_name(value) for value in distinct.tolist()]
+    )
     if None in found:
         unseen = distinct[found.index(None)]
-        warnings.warn(f"{unseen!r} in column {column['name']!r} was unseen in training, and is read as its first level", stacklevel=5)
+        warnings.warn(
+            f"{unseen!r} in column {column['name']!r} was unseen in training, and is read as its first level",
+            stacklevel=5,
+        )
     levels = np.array([level or 0 for level in found])[places]
     return [levels == level for level in range(1, len(column["levels"]))]

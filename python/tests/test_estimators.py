@@ -10,6 +10,7 @@ import numpy as np
 import pandas as pd
 import polars as pl
 import pytest
+from logitlab import LogisticRegression, LogisticRegressionCV, SeparationWarning
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy import sparse
 from sklearn import linear_model
@@ -20,14 +21,14 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 from sklearn.utils.estimator_checks import check_estimator
 
-from logitlab import LogisticRegression, LogisticRegressionCV, SeparationWarning
-
 pytestmark = pytest.mark.filterwarnings("ignore::FutureWarning")
 EXACT = {"solver": "newton-cholesky", "tol": 1e-12}
 
 
 def problem(n_classes=2, n_samples=200):
-    return make_classification(n_samples, 6, n_informative=4, n_redundant=0, n_classes=n_classes, random_state=0)
+    return make_classification(
+        n_samples, 6, n_informative=4, n_redundant=0, n_classes=n_classes, random_state=0
+    )
 
 
 def assert_same(ours, theirs, tolerance=1e-6):
@@ -38,13 +39,26 @@ def assert_same(ours, theirs, tolerance=1e-6):
 @pytest.mark.parametrize("ours", [LogisticRegression, LogisticRegressionCV])
 def test_scikit_learns_checks_pass_and_only_two_defaults_differ(ours):
     check_estimator(ours())
-    mine, theirs = (inspect.signature(kind).parameters for kind in (ours, getattr(linear_model, ours.__name__)))
+    mine, theirs = (
+        inspect.signature(kind).parameters for kind in (ours, getattr(linear_model, ours.__name__))
+    )
     assert list(mine) == list(theirs)
-    assert [name for name in sorted(mine) if mine[name].default != theirs[name].default] == ["solver", "tol"]
+    assert [name for name in sorted(mine) if mine[name].default != theirs[name].default] == [
+        "solver",
+        "tol",
+    ]
 
 
 @pytest.mark.parametrize("n_classes", [2, 3])
-@pytest.mark.parametrize("keys", [{}, {"C": 0.01, "class_weight": "balanced"}, {"fit_intercept": False, "class_weight": {1: 4}}])
+@pytest.mark.parametrize(
+    "keys",
+    [
+        {},
+        {"C": 0.01, "class_weight": "balanced"},
+        {"fit_intercept": False, "class_weight": {1: 4}},
+        {"C": np.inf},
+    ],
+)
 def test_the_objective_is_scikit_learns(n_classes, keys):
     X, y = problem(n_classes)
     weights = np.arange(len(y)) % 4
@@ -55,7 +69,9 @@ def test_the_objective_is_scikit_learns(n_classes, keys):
     assert_array_equal(ours.predict(X), theirs.predict(X))
 
 
-@pytest.mark.parametrize("keys", [{"solver": "saga", "l1_ratio": 0.5}, {"solver": "liblinear", "intercept_scaling": 3}])
+@pytest.mark.parametrize(
+    "keys", [{"solver": "saga", "l1_ratio": 0.5}, {"solver": "liblinear", "intercept_scaling": 3}]
+)
 def test_the_elastic_net_and_the_penalised_intercept_are_scikit_learns(keys):
     X, y = problem()
     theirs = linear_model.LogisticRegression(C=0.1, tol=1e-10, max_iter=10_000, **keys).fit(X, y)
@@ -64,7 +80,9 @@ def test_the_elastic_net_and_the_penalised_intercept_are_scikit_learns(keys):
 
 def unsorted(X):
     matrix = sparse.csr_array(X[:, ::-1])
-    return sparse.csr_array((matrix.data, 5 - matrix.indices.astype(np.int64), matrix.indptr.astype(np.int64)), X.shape)
+    return sparse.csr_array(
+        (matrix.data, 5 - matrix.indices.astype(np.int64), matrix.indptr.astype(np.int64)), X.shape
+    )
 
 
 @pytest.mark.parametrize(
@@ -93,7 +111,10 @@ def test_every_container_gives_the_same_model(convert):
     assert_allclose(other.predict_proba(convert(X)), plain.predict_proba(X), atol=1e-5)
 
 
-@pytest.mark.parametrize("labels", [[-5, 7], [0, 10**12], [False, True], [2.0, 3.0], ["no", "yes"], np.array(["a", "b"], object)])
+@pytest.mark.parametrize(
+    "labels",
+    [[-5, 7], [0, 10**12], [False, True], [2.0, 3.0], ["no", "yes"], np.array(["a", "b"], object)],
+)
 def test_labels_keep_their_type(labels):
     X, y = problem()
     labels = np.asarray(labels)
@@ -113,7 +134,10 @@ def test_bad_input_is_a_value_error_that_names_the_place():
     X, y = problem(n_samples=9000)
     model = LogisticRegression().fit(X, y)
     X[8000, 4] = np.nan
-    for call in (lambda: model.predict(X), lambda: LogisticRegression().fit(sparse.csr_array(X), y)):
+    for call in (
+        lambda: model.predict(X),
+        lambda: LogisticRegression().fit(sparse.csr_array(X), y),
+    ):
         with pytest.raises(ValueError, match="NaN in row 8000, column 4"):
             call()
     with pytest.raises(ValueError, match="smooth"):
@@ -140,6 +164,14 @@ def test_separation_and_a_short_fit_are_warned_of():
         assert LogisticRegression(max_iter=2).fit(*problem()).n_iter_ == [2]
 
 
+def test_auto_finishes_what_a_solver_of_scikit_learns_leaves():
+    X, y = problem()
+    X[:, 1] = X[:, 0] + 1e-3 * X[:, 1]
+    model = LogisticRegression(solver="saga", C=1e8).fit(X, y)
+    assert 100 < model.n_iter_ < 130
+    assert_same(model, LogisticRegression(C=1e8).fit(X, y), 1e-3)
+
+
 def test_a_class_without_weight_is_never_predicted():
     X, y = problem(3)
     model = LogisticRegression().fit(X, y, y != 1)
@@ -148,7 +180,11 @@ def test_a_class_without_weight_is_never_predicted():
 
 def test_grid_searches_and_forks_work():
     X, y = problem()
-    search = GridSearchCV(make_pipeline(StandardScaler(), LogisticRegression()), {"logisticregression__C": [1e-9, 1]}, scoring="neg_log_loss")
+    search = GridSearchCV(
+        make_pipeline(StandardScaler(), LogisticRegression()),
+        {"logisticregression__C": [1e-9, 1]},
+        scoring="neg_log_loss",
+    )
     assert search.fit(X, y).best_params_ == {"logisticregression__C": 1}
     with multiprocessing.get_context("fork").Pool(1) as pool:
         forked = pool.apply_async(LogisticRegression().fit, (X, y)).get(60)
@@ -168,7 +204,15 @@ def test_ctrl_c_stops_a_fit_while_other_threads_run():
 @pytest.mark.parametrize("n_classes", [2, 3])
 @pytest.mark.parametrize(
     "keys",
-    [{}, {"l1_ratios": (0,), "scoring": "neg_log_loss", "refit": False}, {"use_legacy_attributes": False, "scoring": "balanced_accuracy", "class_weight": "balanced"}],
+    [
+        {},
+        {"l1_ratios": (0,), "scoring": "neg_log_loss", "refit": False},
+        {
+            "use_legacy_attributes": False,
+            "scoring": "balanced_accuracy",
+            "class_weight": "balanced",
+        },
+    ],
 )
 def test_cross_validation_has_scikit_learns_attributes(n_classes, keys):
     X, y = problem(n_classes)

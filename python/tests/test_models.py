@@ -4,28 +4,28 @@ import math
 import pickle
 from pathlib import Path
 
+import logitlab
 import numpy as np
 import pandas as pd
 import pytest
+from logitlab import LogisticRegression, Maxent
 from numpy.testing import assert_allclose, assert_array_equal
 from sklearn.datasets import load_svmlight_file
-
-import logitlab
-from logitlab import LogisticRegression, Maxent
 
 
 def probabilities(csv):
     return pd.read_csv(io.StringIO(csv)).iloc[:, 1:].to_numpy()
 
 
-def test_the_summary_is_the_commands(datasets, command):
-    data = pd.read_csv(datasets / "anes96.csv")
+@pytest.mark.parametrize("name", ["anes96", "anes96_pid"])
+def test_the_summary_is_the_commands(datasets, command, name):
+    data = pd.read_csv(datasets / f"{name}.csv")
     model = LogisticRegression(C=np.inf).fit(data.drop(columns="y"), data.y)
     summary = pickle.loads(pickle.dumps(model)).summary()
-    printed = command("fit", "anes96")
+    printed = command("fit", name)
     assert str(summary).splitlines()[3:16] == printed.splitlines()[3:16]
-    expected = json.loads(command("fit", "anes96", "--json"))["standard_errors"][0]
-    assert_allclose(summary.frame.standard_error[1:], expected)
+    expected = json.loads(command("fit", name, "--json"))["standard_errors"][-1]
+    assert_allclose(summary.frame.standard_error.iloc[-len(expected) :], expected)
 
 
 @pytest.mark.parametrize("name", ["iris.csv", "heart_scale.svm"])
@@ -37,7 +37,9 @@ def test_models_pass_both_ways(datasets, command, name):
         X, y = load_svmlight_file(datasets / name)
     model = LogisticRegression().fit(X, y)
     model.save("ours.json")
-    assert_allclose(probabilities(command("predict", "ours.json", datasets / name)), model.predict_proba(X))
+    assert_allclose(
+        probabilities(command("predict", "ours.json", datasets / name)), model.predict_proba(X)
+    )
     command("fit", datasets / name, "--l2", 1 / len(y), "-o", "theirs.json")
     loaded = logitlab.load("theirs.json")
     assert_array_equal(loaded.predict(X), model.predict(X))
@@ -53,7 +55,9 @@ def test_a_model_with_text_columns_reads_a_frame_as_the_command_reads_a_file(com
     new = pd.DataFrame({"dose": [1, 2, 3], "other": 0, "site": ["W", "s", "moon"]})
     new.to_csv("new.csv", index=False)
     with pytest.warns(UserWarning, match="moon"):
-        assert_allclose(logitlab.load("m").predict_proba(new), probabilities(command("predict", "m", "new.csv")))
+        assert_allclose(
+            logitlab.load("m").predict_proba(new), probabilities(command("predict", "m", "new.csv"))
+        )
     with pytest.raises(FileNotFoundError):
         logitlab.load("nowhere")
 
@@ -79,7 +83,12 @@ def test_maxent_says_when_it_adds_a_penalty():
     assert_allclose(default.weights(), Maxent.train(events, gaussian_prior_sigma=1).weights())
 
 
-RACE = {"problems": [{"data": "heart_scale", "l2": 0.1}], "solvers": ["newton", "lbfgs"], "targets": [1e-6], "repeats": 1}
+RACE = {
+    "problems": [{"data": "heart_scale", "l2": 0.1}],
+    "solvers": ["newton", "lbfgs"],
+    "targets": [1e-6],
+    "repeats": 1,
+}
 
 
 def test_bench_gives_a_frame_and_shards_merge_into_the_same_runs(command):

@@ -32,6 +32,21 @@ pub fn encode_labels<'py>(
 /// How far below the others the intercept of an absent class is put. Its estimate is −∞.
 const ABSENT: f64 = 100.0;
 
+/// The model that always predicts the one class that has weight, if there is only one and it has intercepts.
+pub fn one_class_point(data: &Dataset<'_>) -> Option<Vec<f64>> {
+    let mut labels =
+        data.labels().iter().enumerate().filter(|own| data.weight(own.0) > 0.0).map(|own| *own.1);
+    let (design, only) = (data.design(), labels.next()?);
+    if design.n_intercepts() == 0 || labels.any(|label| label != only) {
+        return None;
+    }
+    let first = u32::from(design.n_intercepts() == 1);
+    let intercepts = (first..)
+        .take(design.n_intercepts())
+        .map(|class| if class == only { ABSENT } else { -ABSENT });
+    Some(std::iter::repeat_n(0.0, design.n_weights()).chain(intercepts).collect())
+}
+
 /// The classes of a softmax that have weight. scikit-learn keeps the others in the model.
 pub struct Present {
     classes: Vec<usize>,

@@ -11,7 +11,7 @@ use numpy::{IntoPyArray, PyArray1, PyReadonlyArray1};
 use pyo3::prelude::*;
 
 use crate::arrays::Rows;
-use crate::classes::Present;
+use crate::classes::{Present, one_class_point};
 use crate::model::Model;
 use crate::{invalid, threads};
 
@@ -175,6 +175,9 @@ pub fn fit_paths<'py>(
         let data = rows.dataset()?;
         let walk = |(events, share): (&[u32], f64)| -> Result<_, FitError> {
             let train = data.select(events)?;
+            if let Some(point) = one_class_point(&train) {
+                return Ok((point.repeat(cs.len()), vec![0; cs.len()], true));
+            }
             let (present, mut walk) = (Present::only(&train)?, Walk::default());
             let (train, mut fits) = (present.as_ref().map_or(&train, |own| &own.1), Vec::new());
             let penalties: Vec<_> =

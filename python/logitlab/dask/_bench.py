@@ -28,7 +28,15 @@ def bench(config: Config, client: Any, out: str | os.PathLike[str] | None = None
     if not workers:
         raise ValueError("The client has no workers.")
     shards = [
-        client.submit(_run_shard, path, text, f"{at}/{len(workers)}", workers=worker, allow_other_workers=True, pure=False)
+        client.submit(
+            _run_shard,
+            path,
+            text,
+            f"{at}/{len(workers)}",
+            workers=worker,
+            allow_other_workers=True,
+            pure=False,
+        )
         for at, worker in enumerate(workers, 1)
     ]
     folder.mkdir(parents=True, exist_ok=True)

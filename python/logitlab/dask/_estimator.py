@@ -34,26 +34,44 @@ class LogisticRegression(_estimator.LogisticRegression):
         survey = _parts.reduce(_parts.survey, _parts.merge_surveys, parts)
         whole, totals = self._learn_names(X, survey)
         counts = (float(survey.n_rows), totals.tolist(), _arrays.plain(survey.column_counts))
-        pieces = _parts.reduce(_parts.sample, _parts.merge_samples, parts, whole, counts, options.seed)
+        pieces = _parts.reduce(
+            _parts.sample, _parts.merge_samples, parts, whole, counts, options.seed
+        )
         matrices, labels, weights = zip(*pieces, strict=True)
         self._is_sparse = any(map(sparse.issparse, matrices))
         matrix = sparse.vstack(matrices, format="csr") if self._is_sparse else np.vstack(matrices)
-        sample = Rows(_arrays.features(matrix), np.concatenate(labels), np.concatenate(weights), len(totals), whole.intercept)
+        sample = Rows(
+            _arrays.features(matrix),
+            np.concatenate(labels),
+            np.concatenate(weights),
+            len(totals),
+            whole.intercept,
+        )
         self.n_rounds_, self.round_bytes_ = 2, 0
 
         def ask(question: Any) -> Vector:
-            sums = _arrays.plain(_parts.reduce(_parts.answer, _parts.merge_answers, parts, whole, question))
+            sums = _arrays.plain(
+                _parts.reduce(_parts.answer, _parts.merge_answers, parts, whole, question)
+            )
             self.n_rounds_ += 1
-            self.round_bytes_ = max(self.round_bytes_, sums.nbytes + sum(own.nbytes for own in question[1]))
+            self.round_bytes_ = max(
+                self.round_bytes_, sums.nbytes + sum(own.nbytes for own in question[1])
+            )
             return sums
 
         c, l1_share = self._penalty()
-        point, iterations, objective, gap, is_converged = _native.fit_remote(sample, counts, options, (c, l1_share), ask)
+        point, iterations, objective, gap, is_converged = _native.fit_remote(
+            sample, counts, options, (c, l1_share), ask
+        )
         self._keep(self._as_table(point))
         self.n_iter_ = np.array([iterations], dtype=np.int32)
         strength, notes = 1 / (c * totals.sum()), []
         if not is_converged:
-            reason = "no gap could be certified, so the data may be separated" if gap is None else f"its gap is at most {gap:.1e}"
+            reason = (
+                "no gap could be certified, so the data may be separated"
+                if gap is None
+                else f"its gap is at most {gap:.1e}"
+            )
             notes.append(f"the fit stopped short of the tolerance; {reason}")
             warnings.warn(notes[0], ConvergenceWarning, stacklevel=2)
         penalties = {"l1": strength * l1_share, "l2": strength * (1 - l1_share)}
@@ -88,18 +106,29 @@ class LogisticRegression(_estimator.LogisticRegression):
             return getattr(super(), method)(X)
         check_is_fitted(self, "coef_")
         local = _estimator.LogisticRegression(n_jobs=1)
-        vars(local).update({name: value for name, value in vars(self).items() if name.endswith("_")})
+        vars(local).update(
+            {name: value for name, value in vars(self).items() if name.endswith("_")}
+        )
         if hasattr(X, "columns"):
-            X = (X[list(self.feature_names_in_)] if hasattr(self, "feature_names_in_") else X).to_dask_array()
+            X = (
+                X[list(self.feature_names_in_)] if hasattr(self, "feature_names_in_") else X
+            ).to_dask_array()
         vars(local).pop("feature_names_in_", None)
         X = _parts.whole_rows(X)
-        shape = {"chunks": (X.chunks[0], *((own,) for own in width)), "drop_axis": None if width else 1}
+        shape = {
+            "chunks": (X.chunks[0], *((own,) for own in width)),
+            "drop_axis": None if width else 1,
+        }
         meta = np.empty((0, *width), dtype=dtype)
-        return da.map_blocks(_predict_block, X, dask.delayed(local), method, meta, meta=meta, **shape)
+        return da.map_blocks(
+            _predict_block, X, dask.delayed(local), method, meta, meta=meta, **shape
+        )
 
     def decision_function(self, X: Any) -> Any:
         check_is_fitted(self, "coef_")
-        return self._on_blocks("decision_function", X, float, *[len(self.classes_)] * (len(self.classes_) > 2))
+        return self._on_blocks(
+            "decision_function", X, float, *[len(self.classes_)] * (len(self.classes_) > 2)
+        )
 
     def predict_proba(self, X: Any) -> Any:
         check_is_fitted(self, "coef_")
@@ -119,7 +148,9 @@ class LogisticRegression(_estimator.LogisticRegression):
         predicted = self.predict(X)
         blocks = list(predicted.to_delayed())
         others = (_parts.cut(own, predicted, len(blocks)) for own in (y, sample_weight))
-        right, total = np.sum(dask.compute(*map(dask.delayed(_count_right), blocks, *others)), axis=0)
+        right, total = np.sum(
+            dask.compute(*map(dask.delayed(_count_right), blocks, *others)), axis=0
+        )
         return float(right / total)
 
 

@@ -63,7 +63,9 @@ def _make_part(X: Any, y: Any, weights: Any) -> Part:
 def whole_rows(X: Any) -> Any:
     """A collection whose blocks each hold all columns."""
     if not dask.is_dask_collection(X):
-        return da.from_array(X if sparse.issparse(X) else np.asarray(X), chunks={0: "auto", 1: -1}, asarray=False)
+        return da.from_array(
+            X if sparse.issparse(X) else np.asarray(X), chunks={0: "auto", 1: -1}, asarray=False
+        )
     if getattr(X, "ndim", 2) != 2:
         raise ValueError("X must have two dimensions.")
     return X.rechunk({1: -1}) if isinstance(X, da.Array) and X.numblocks[1] > 1 else X
@@ -75,11 +77,19 @@ def cut(values: Any, X: Any, n_blocks: int) -> list[Any]:
         return [None] * n_blocks
     lengths = X.chunks[0] if isinstance(X, da.Array) else (np.nan,)
     if not dask.is_dask_collection(values):
-        lengths = tuple(dask.compute(*map(dask.delayed(lambda own: own.shape[0]), np.ravel(X.to_delayed())))) if np.isnan(lengths).any() else lengths
+        lengths = (
+            tuple(
+                dask.compute(*map(dask.delayed(lambda own: own.shape[0]), np.ravel(X.to_delayed())))
+            )
+            if np.isnan(lengths).any()
+            else lengths
+        )
         values = da.from_array(np.asarray(values), chunks=-1)
     if isinstance(values, da.Array) and not np.isnan([*lengths, *values.chunks[0]]).any():
         if sum(lengths) != len(values):
-            raise ValueError(f"X has {sum(lengths)} rows, and y or sample_weight has {len(values)}.")
+            raise ValueError(
+                f"X has {sum(lengths)} rows, and y or sample_weight has {len(values)}."
+            )
         values = values.rechunk({0: lengths})
     blocks = list(np.ravel(values.to_delayed()))
     if len(blocks) != n_blocks:
@@ -94,12 +104,16 @@ def persist(X: Any, y: Any, sample_weight: Any) -> list[Any]:
     return list(dask.persist(*map(dask.delayed(_make_part), *columns)))
 
 
-def reduce(task: Callable[..., Any], merge: Callable[[Sequence[Any]], Any], parts: list[Any], *shared: Any) -> Any:
+def reduce(
+    task: Callable[..., Any], merge: Callable[[Sequence[Any]], Any], parts: list[Any], *shared: Any
+) -> Any:
     """Runs `task(part, place, *shared)` on each part, and merges the results up a tree, in a fixed order."""
     once = dask.delayed(_Shared(shared), traverse=False)
     level = [dask.delayed(_call)(task, part, place, once) for place, part in enumerate(parts)]
     while len(level) > 1:
-        level = [dask.delayed(merge)(level[at : at + FAN_IN]) for at in range(0, len(level), FAN_IN)]
+        level = [
+            dask.delayed(merge)(level[at : at + FAN_IN]) for at in range(0, len(level), FAN_IN)
+        ]
     return level[0].compute(optimize_graph=False)
 
 
@@ -124,14 +138,25 @@ def _rows(part: Part, whole: Whole) -> Rows | None:
     if not len(labels) or weights is not None and not weights.any():
         return None
     weights = None if weights is None else _arrays.plain(weights)
-    return Rows(_arrays.features(part.X), _arrays.plain(labels), weights, len(whole.classes), whole.intercept)
+    return Rows(
+        _arrays.features(part.X),
+        _arrays.plain(labels),
+        weights,
+        len(whole.classes),
+        whole.intercept,
+    )
 
 
 def survey(part: Part, _: int) -> Survey:
     totals = np.bincount(part.labels, part.weights, len(part.classes))
     counts = _native.column_counts(_arrays.features(part.X))
     dtypes = {part.classes.dtype} if len(part.labels) else set()
-    return Survey(len(part.labels), dict(zip(part.classes.tolist(), totals.tolist(), strict=True)), counts, dtypes)
+    return Survey(
+        len(part.labels),
+        dict(zip(part.classes.tolist(), totals.tolist(), strict=True)),
+        counts,
+        dtypes,
+    )
 
 
 def merge_surveys(surveys: Sequence[Survey]) -> Survey:
@@ -144,10 +169,14 @@ def merge_surveys(surveys: Sequence[Survey]) -> Survey:
     )
 
 
-def sample(part: Part, place: int, whole: Whole, counts: Any, seed: int) -> list[tuple[Any, Any, Vector]]:
+def sample(
+    part: Part, place: int, whole: Whole, counts: Any, seed: int
+) -> list[tuple[Any, Any, Vector]]:
     if (rows := _rows(part, whole)) is None:
         return []
-    chosen, weights = _native.sample(rows, (counts[0], counts[1], _arrays.plain(counts[2])), (seed << 32) + place)
+    chosen, weights = _native.sample(
+        rows, (counts[0], counts[1], _arrays.plain(counts[2])), (seed << 32) + place
+    )
     return [(part.X[chosen], rows.labels[chosen], weights)]
 
 
@@ -158,7 +187,11 @@ def merge_samples(samples: Sequence[list[Any]]) -> list[Any]:
 def answer(part: Part, _: int, whole: Whole, question: Any) -> Vector | None:
     rows = _rows(part, whole)
     kind, vectors, columns = question
-    return None if rows is None else _native.answer(rows, (kind, [_arrays.plain(own) for own in vectors], columns))
+    return (
+        None
+        if rows is None
+        else _native.answer(rows, (kind, [_arrays.plain(own) for own in vectors], columns))
+    )
 
 
 def merge_answers(answers: Sequence[Vector | None]) -> Vector | None:
