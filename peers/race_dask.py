@@ -57,10 +57,7 @@ def against_dask_ml() -> None:
     ours = LogisticRegression(tol=1e-6)
     seconds = min(timed(ours, X, y) for _ in range(2))
     print(f"10 million rows: {seconds:.2f} s in {ours.n_rounds_} rounds", flush=True)
-    for solver, tolerances in [
-        ("lbfgs", [1e4, 3e3, 1e3, 3e2, 1e2, 1e1]),
-        ("newton", [1e-1, 1e-2, 1e-3]),
-    ]:
+    for solver, tolerances in [("newton", [1e-1, 1e-2, 1e-3]), ("lbfgs", [1e3, 3e2, 1e2, 1e1])]:
         for tol in tolerances:
             peer = Peer(solver=solver, tol=tol)
             theirs = timed(peer, X, y)

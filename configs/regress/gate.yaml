@@ -47,6 +47,7 @@ work:
 time:
   problems:
     - { name: dense-rows, data: { rows: 600, columns: 200, correlation: 0.8 }, l2: 1.0e-2 }
+    - { name: long-rows, data: { rows: 600, columns: 600, correlation: 0.5 }, l2: 3.0e-2 }
     - { name: short-rows, data: { rows: 12000, columns: 4, correlation: 0.8 }, l2: 1.0e-3 }
     - { name: sparse-rows, data: { kind: text, rows: 1000, columns: 2000, density: 0.05 }, l2: 3.0e-4 }
     - { name: indicators, data: { kind: events, rows: 1000, columns: 300, classes: 12 }, features: all, l2: 1.0e-2 }
@@ -54,6 +55,7 @@ time:
     - { name: wide-lasso, data: { kind: text, rows: 2000, columns: 3000 }, l1: 3.0e-4 }
   solvers:
     - { name: lbfgs, problems: [dense-rows, short-rows, sparse-rows, indicators] }
+    - { name: gradient, problems: [long-rows] }
     - { name: newton, problems: [dense-rows, sparse-hessian] }
     - { name: sdca, problems: [sparse-rows, indicators] }
     - { name: auto, problems: [short-rows, sparse-hessian, wide-lasso] }

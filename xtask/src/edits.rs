@@ -12,14 +12,9 @@ pub fn read(path: &Path) -> Result<String> {
 
 /// Replaces a file in one step, making its folder if need be.
 pub fn write(path: &Path, text: &str) -> Result<()> {
-    let partial = path.with_added_extension("partial");
-    let attempt = || {
-        path.parent().map_or(Ok(()), fs::create_dir_all)?;
-        fs::write(&partial, text)?;
-        fs::rename(&partial, path)
-    };
-    attempt()
-        .inspect_err(|_| _ = fs::remove_file(&partial))
+    let folder = path.parent().map_or(Ok(()), fs::create_dir_all);
+    folder
+        .and_then(|()| logitlab_files::write_atomically(path, text))
         .with_context(|| format!("cannot write {}", path.display()))
 }
 

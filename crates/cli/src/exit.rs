@@ -39,7 +39,12 @@ pub fn report(result: anyhow::Result<()>) -> u8 {
     if error.downcast_ref::<io::Error>().is_some_and(|e| e.kind() == io::ErrorKind::BrokenPipe) {
         return 0;
     }
-    let _ = writeln!(io::stderr(), "error: {error:#}");
+    // Standard output has no name to give.
+    let is_bare = error.chain().count() == 1 && error.is::<io::Error>();
+    let is_full =
+        error.downcast_ref::<io::Error>().is_some_and(|e| e.kind() == io::ErrorKind::StorageFull);
+    let place = if is_bare && is_full { "cannot write the output: " } else { "" };
+    let _ = writeln!(io::stderr(), "error: {place}{error:#}");
     let exit = error.downcast_ref::<Failure>().map_or(Exit::BadInput, |failure| failure.exit);
     exit as u8
 }

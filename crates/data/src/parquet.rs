@@ -84,7 +84,11 @@ fn write_field(field: Field, out: &mut Vec<u8>) {
     };
     match number as u8 {
         digit @ 0..=9 if f64::from(digit) == number => out.push(b'0' + digit),
-        _ => out.extend(zmij::Buffer::new().format(number).trim_end_matches(".0").as_bytes()),
+        _ => {
+            let mut buffer = zmij::Buffer::new();
+            let digits = buffer.format(number).as_bytes();
+            out.extend(digits.strip_suffix(b".0").unwrap_or(digits));
+        }
     }
 }
 

@@ -7,6 +7,7 @@ use logitlab_data::{Source, load, load_held_out};
 use logitlab_results::{DataFile, OptimumKind, Problem};
 use serde::{Deserialize, Serialize};
 
+use crate::HarnessError;
 use crate::arrays::Shared;
 use crate::config::{DataSpec, L2, ProblemSpec};
 use crate::score::gap_unit;
@@ -56,7 +57,10 @@ impl Data {
             source.checksum().map(|sha256| DataFile { source: wording.clone(), sha256 })
         };
         let data = scaled(train.dataset)?;
-        let (shared, design) = (Shared::new(&data)?, data.design());
+        let share = |data: &Dataset<'_>| {
+            Shared::new(data).map_err(HarnessError::system("cannot put the data in shared memory"))
+        };
+        let (shared, design) = (share(&data)?, data.design());
         let summary = Problem {
             model: shared.index.model,
             data: file(source, &spec.sources[0])?,
@@ -73,7 +77,7 @@ impl Data {
             ..Problem::default()
         };
         let test = held_out.map(|test| scaled(test.dataset)).transpose()?;
-        let test = test.as_ref().map(Shared::new).transpose()?;
+        let test = test.as_ref().map(share).transpose()?;
         Ok(Self { train: shared, test, total_weight: data.total_weight(), summary })
     }
 

@@ -4,6 +4,7 @@ use logitlab_core::{
     Declined, Design, Driver, Guarantee, Layout, Outcome, Parameters, Problem, Progress, Setup,
     SolverFactory, Stop, Stopping, minimise,
 };
+use logitlab_proximal_newton::Follower;
 
 use crate::existence::{self, Existence};
 use crate::inference::Information;
@@ -17,6 +18,8 @@ const IN_OWN_UNITS: &[&str] = &["auto", "newton", "fisher", "sampled-newton", "p
 pub(crate) struct Job<'a> {
     /// The class weights that the data already have.
     pub(crate) class_factors: Option<&'a [f64]>,
+    /// Set along a path, where `auto` tries it first.
+    pub(crate) follower: Option<&'a Follower>,
     name: &'a str,
     factory: &'static dyn SolverFactory,
     guarantee: Guarantee,
@@ -74,6 +77,7 @@ impl<'a> Job<'a> {
         let parameters = Parameters::check(&info.parameters, &options.parameters)?;
         Ok(Self {
             class_factors: None,
+            follower: None,
             name: if options.firth { "firth" } else { name },
             factory,
             guarantee: info.guarantee,
@@ -110,29 +114,42 @@ impl<'a> Job<'a> {
         if !is_penalised && let Some(separation) = Separation::by_one_column(data) {
             return Err(FitError::Separation(separation));
         }
+        let can_follow = self.name == "auto" && is_penalised && !prepared.is_delicate;
+        if let Some(follower) =
+            self.follower.filter(|_| can_follow && Follower::suits(data.design()))
+        {
+            let fit = self.run(follower, prepared, start)?;
+            if fit.is_converged || fit.stop == Stop::Budget {
+                return Ok(fit);
+            }
+        }
         // `sdca` forms no Hessian, so a far column costs it no digits, and it could not take the new penalty.
         if self.name == "sdca" {
-            return self.run(prepared, start);
+            return self.run(self.factory, prepared, start);
         }
         // With its own L2 strength for each weight, a stochastic step on sparse rows would cost all weights.
         let keeps_units =
             self.guarantee != Guarantee::Exact && data.design().features().is_sparse();
         if (keeps_units || IN_OWN_UNITS.contains(&self.name)) && !prepared.is_delicate {
-            let fit = self.run(prepared, start)?;
+            let fit = self.run(self.factory, prepared, start)?;
             // Values whose squares overflow or vanish defeat any solver until they are rescaled.
             if fit.is_converged || fit.stop == Stop::Budget {
                 return Ok(fit);
             }
         }
-        self.run(&prepared.conditioned()?, start)
+        self.run(self.factory, &prepared.conditioned()?, start)
     }
 
-    fn run(&mut self, prepared: &Prepared<'_>, start: Option<&[f64]>) -> Result<Fit, FitError> {
+    fn run(
+        &mut self,
+        factory: &dyn SolverFactory,
+        prepared: &Prepared<'_>,
+        start: Option<&[f64]>,
+    ) -> Result<Fit, FitError> {
         let (problem, start) = (&prepared.problem, prepared.start(start));
         let setup =
             Setup { problem, parameters: &self.parameters, start: &start, seed: self.options.seed };
-        let mut driver =
-            Driver::start(self.factory, setup).map_err(|reason| self.declined(reason))?;
+        let mut driver = Driver::start(factory, setup).map_err(|reason| self.declined(reason))?;
         if !problem.penalty().is_zero() {
             let outcome = minimise(&mut driver, self.stopping, &mut *self.observe);
             return Ok(self.finish(prepared, outcome, None));

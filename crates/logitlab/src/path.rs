@@ -4,6 +4,7 @@ use logitlab_core::kernels::vector;
 use logitlab_core::{
     ColumnMoments, Dataset, Layout, LocalProblem, Penalty, Problem, Progress, Scaling,
 };
+use logitlab_proximal_newton::Follower;
 
 use crate::job::Job;
 use crate::prepared::Prepared;
@@ -100,8 +101,9 @@ fn null_gradient(data: &Dataset<'_>) -> Result<Vec<f64>, FitError> {
 }
 
 /// Where a path has got to. It can go on over the same data in several calls.
-#[derive(Debug, Clone, Default)]
+#[derive(Debug, Default)]
 pub struct Walk {
+    follower: Follower,
     /// The last two fits' strengths and points, the later last.
     behind: Vec<(f64, Vec<f64>)>,
 }
@@ -120,6 +122,7 @@ impl Walk {
             (Weighted::new(data, options.class_weights.as_ref())?, data.design());
         let mut job = Job::new(design.n_parameters(), options, &mut observe)?;
         job.class_factors = weighted.class_factors.as_deref();
+        job.follower = Some(&self.follower);
         let any = Penalty::new(1.0, 0.0, design.n_weights())?;
         let prepared = Prepared::new(weighted.data.borrowed(), any, options.standardize)?;
         for &at in penalties {

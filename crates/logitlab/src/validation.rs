@@ -124,8 +124,8 @@ impl Path {
             1e-6
         }));
         let options = &FitOptions { tol, class_weights: None, start: None, ..options.clone() };
-        let (mut path, mut walks) =
-            (Self { steps: Vec::new(), n_folds }, vec![Walk::default(); n_folds + 1]);
+        let mut path = Self { steps: Vec::new(), n_folds };
+        let mut walks: Vec<_> = (0..=n_folds).map(|_| Walk::default()).collect();
         let is_stopped = AtomicBool::new(false);
         for stretch in penalties.chunks(STRETCH) {
             let goes_on = || !is_stopped.fetch_or(!observe(path.steps.len()), Ordering::Relaxed);

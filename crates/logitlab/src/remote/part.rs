@@ -124,15 +124,17 @@ pub fn sample(data: &Dataset<'_>, whole: &Survey, seed: u64) -> (Vec<u32>, Vec<f
     let per_column = 0.25 * size / whole.column_counts.len() as f64;
     let rates: Vec<f64> =
         whole.column_counts.iter().map(|count| per_column / count.max(1.0)).collect();
-    let mut random = Random::seed_from_u64(seed);
+    let (mut random, all_rates) = (Random::seed_from_u64(seed), rates.iter().sum::<f64>());
     let draw = |event: usize| {
         let mut chance =
             per_class * data.weight(event) / whole.class_totals[data.labels()[event] as usize];
+        // Most rows are out whatever their columns, and need not be read.
+        let drawn = Some(random.random::<f64>()).filter(|&drawn| drawn < chance + all_rates)?;
         data.design()
             .features()
             .row(event)
             .for_each(|column, value| chance += rates[column] * f64::from(value != 0.0));
-        (random.random::<f64>() < chance && data.weight(event) > 0.0)
+        (drawn < chance && data.weight(event) > 0.0)
             .then(|| (event as u32, data.weight(event) / chance.min(1.0)))
     };
     (0..data.labels().len()).filter_map(draw).unzip()

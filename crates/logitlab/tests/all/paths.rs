@@ -1,6 +1,6 @@
 //! Paths and cross-validation, against separate fits from zero.
 
-use logitlab::core::{LocalProblem, Pairs, Problem};
+use logitlab::core::{LocalProblem, Pairs, Problem, objective_at_zero};
 use logitlab::{Dataset, Design, FitOptions, Layout, Matrix, Path, Strength, folds};
 
 use crate::{assert_close, bundled, dataset};
@@ -72,4 +72,22 @@ fn a_fold_sees_only_its_own_pairs() {
     // That weight solves (1 − σ(w))/3 = 0.1·w.
     let weight = (0..200).fold(0.0, |w: f64, _| w + 1.0 / (3.0 + 3.0 * w.exp()) - 0.1 * w);
     assert_close(&[path.steps[0].held_out.unwrap().0], &[weight.exp().ln_1p()], 1e-6, "loss");
+}
+
+#[test]
+fn a_path_that_reuses_its_hessian_stays_near_each_optimum() {
+    for (name, l1_share) in
+        [("heart_scale", 1.0), ("wdbc", 1.0), ("wdbc", 0.0), ("anes96_pid", 0.5), ("iris", 0.0)]
+    {
+        let (data, options) = (bundled(name), FitOptions::default());
+        let grid = Strength::grid(&data, &options, l1_share, 25, None).unwrap();
+        let at_zero = objective_at_zero(&LocalProblem::new(data.borrowed(), 0.0, 0.0).unwrap());
+        for step in Path::new(&data, &grid, 0, &options, |_| true).unwrap().steps {
+            let (l1, l2) = (Some(step.penalty.l1()), Some(step.penalty.l2()));
+            let alone = FitOptions { l1, l2, ..Default::default() };
+            let least = logitlab::fit(&data, &alone, |_| true).unwrap().objective;
+            let gap = (step.objective - least) / (at_zero - least);
+            assert!(step.is_converged && gap < 1e-5, "{name} at {:?}: {gap}", step.penalty);
+        }
+    }
 }

@@ -8,6 +8,7 @@ mod columns;
 mod coordinates;
 mod dense;
 mod factors;
+mod follower;
 mod matrix;
 mod working_set;
 
@@ -15,6 +16,8 @@ use logitlab_core::certificate::Quadratic;
 use logitlab_core::kernels::vector;
 use logitlab_core::line_search::rounding;
 use logitlab_core::{Design, Guarantee, Method, Parameter, Problem, SolverInfo};
+
+pub use follower::Follower;
 
 /// The methods of this crate.
 pub const METHODS: &[Method] = &[Method {
@@ -33,7 +36,11 @@ pub const METHODS: &[Method] = &[Method {
             "cheapest" => setup.problem.dataset().is_none_or(|data| prefers_matrix(data.design())),
             choice => choice == "matrix",
         };
-        if uses_matrix { matrix::create(setup) } else { working_set::create(setup) }
+        if uses_matrix {
+            Ok(Box::new(matrix::OnMatrix::new(setup)?))
+        } else {
+            working_set::create(setup)
+        }
     },
 }];
 

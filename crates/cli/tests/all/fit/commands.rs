@@ -137,6 +137,19 @@ fn predict_reads_standard_input_and_ends_quietly_on_a_closed_pipe() {
 }
 
 #[test]
+#[cfg(target_os = "linux")]
+fn a_full_disk_is_an_error_that_names_the_place() {
+    let folder = folder_with(TABLE);
+    let saved = logitlab(folder.path(), &["fit", "a.csv", "--weights", "n", "-o", "/dev/full"]);
+    assert!(saved.exits(2).errors.contains("/dev/full: No space"));
+    let mut command = Command::new(env!("CARGO_BIN_EXE_logitlab"));
+    let full = std::fs::File::create("/dev/full").unwrap();
+    let printed = command.arg("solvers").stdout(full).output().unwrap();
+    assert_eq!(printed.status.code(), Some(2));
+    assert!(printed.stderr.starts_with(b"error: cannot write the output: No space"));
+}
+
+#[test]
 fn solvers_lists_the_fixed_names() {
     let list = logitlab(".".as_ref(), &["solvers"]).exits(0).out;
     for name in
