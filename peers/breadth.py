@@ -158,7 +158,7 @@ def measure(
     add("Firth", "plain inference", rust["inference"], Rust=rust["firth"])
     add("Lasso path, 40 steps", "40 fits", 40 * rust["fit"], Rust=rust["path"])
 
-    common = {"l1_ratios": (0,), "scoring": "neg_log_loss"}
+    common: dict[str, Any] = {"l1_ratios": (0,), "scoring": "neg_log_loss"}
     validate = min(
         seconds(
             partial(linear_model.LogisticRegressionCV(**common, **keys, n_jobs=n_jobs).fit, X, y)

@@ -40,7 +40,7 @@ def n_threads(n_jobs: int | None) -> int:
 
 def plain(values: Any, dtype: Any = None) -> NDArray[Any]:
     """Contiguous and aligned, which an array that came over a wire or from a file may not be."""
-    array = np.require(values, dtype, "CAE")
+    array: NDArray[Any] = np.require(np.asarray(values), dtype, ["C", "A"])
     # NumPy calls an empty array aligned wherever it points.
     return array if array.size else array.copy()
 

@@ -36,6 +36,12 @@ class LogisticRegressionCV(Fitted, linear_model.LogisticRegressionCV):
     The folds' paths are warm-started, and run side by side on `n_jobs` threads.
     """
 
+    # Their shapes depend on `use_legacy_attributes`.
+    C_: Any
+    l1_ratio_: Any
+    coefs_paths_: Any
+    scores_: Any
+
     _parameter_constraints: ClassVar[dict[str, list[Any]]] = (
         linear_model.LogisticRegressionCV._parameter_constraints | CONSTRAINTS
     )
@@ -119,7 +125,7 @@ class LogisticRegressionCV(Fitted, linear_model.LogisticRegressionCV):
         )
         c, share = float(self.Cs_[at_c].mean()), float(np.array(shares)[at_share].mean())
         table = tables[np.arange(len(folds)), at_share, at_c].mean(axis=0)
-        vars(self).pop("_training", None)
+        self.__dict__.pop("_training", None)
         self._keep(self._fit_at(rows, (c, share), factors, table)[0] if self.refit else table)
 
         self.l1_ratios_ = np.asarray(ratios or [None])

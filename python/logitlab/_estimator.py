@@ -144,7 +144,7 @@ class Fitted:
 
     def _point(self) -> Vector:
         coef, intercept = self.coef_, self.intercept_
-        views = getattr(self, "_views", (None, None))
+        views: tuple[Any, Any] = getattr(self, "_views", (None, None))
         is_intact = coef is views[0] and intercept is views[1] and coef.base is intercept.base
         if (
             is_intact

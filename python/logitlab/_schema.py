@@ -70,7 +70,7 @@ def arrange(estimator: Any, X: Any) -> Any:
         return X
     import pandas as pd
 
-    features = []
+    features: list[Any] = []
     for column in columns:
         if column["name"] not in X.columns:
             raise ValueError(f"X has no column {column['name']!r}, which the model needs")

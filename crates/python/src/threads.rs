@@ -13,7 +13,8 @@ const SIGNAL_INTERVAL: Duration = Duration::from_millis(50);
 
 /// A pool of so many threads; 0 means one a core. Each belongs to a process, since a fork has no threads.
 pub fn pool(n_threads: usize) -> PyResult<Arc<ThreadPool>> {
-    static POOLS: Mutex<Vec<((u32, usize), Arc<ThreadPool>)>> = Mutex::new(Vec::new());
+    type Key = (u32, usize);
+    static POOLS: Mutex<Vec<(Key, Arc<ThreadPool>)>> = Mutex::new(Vec::new());
     let (mut pools, key) =
         (POOLS.lock().unwrap_or_else(PoisonError::into_inner), (std::process::id(), n_threads));
     if let Some((_, pool)) = pools.iter().find(|own| own.0 == key) {

@@ -90,7 +90,7 @@ class LogisticRegression(_estimator.LogisticRegression):
         check_classification_targets(self.classes_[:20])
         self.n_features_in_ = len(survey.column_counts)
         for stale in ("feature_names_in_", "_schema"):
-            vars(self).pop(stale, None)
+            self.__dict__.pop(stale, None)
         if hasattr(X, "columns") and all(isinstance(name, str) for name in X.columns):
             self.feature_names_in_ = np.array(X.columns, dtype=object)
         totals = np.array([survey.totals[label] for label in classes], dtype=float)
@@ -106,14 +106,14 @@ class LogisticRegression(_estimator.LogisticRegression):
             return getattr(super(), method)(X)
         check_is_fitted(self, "coef_")
         local = _estimator.LogisticRegression(n_jobs=1)
-        vars(local).update(
+        local.__dict__.update(
             {name: value for name, value in vars(self).items() if name.endswith("_")}
         )
         if hasattr(X, "columns"):
             X = (
                 X[list(self.feature_names_in_)] if hasattr(self, "feature_names_in_") else X
             ).to_dask_array()
-        vars(local).pop("feature_names_in_", None)
+        local.__dict__.pop("feature_names_in_", None)
         X = _parts.whole_rows(X)
         shape = {
             "chunks": (X.chunks[0], *((own,) for own in width)),

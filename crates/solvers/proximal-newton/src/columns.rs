@@ -154,7 +154,7 @@ impl Columns {
         for _ in 0..MOST_STEPS {
             vector::set_scaled(&mut changes, 1.0 / data.total_weight(), &residuals);
             normaliser::apply_weights(data, 0..design.n_events(), &mut changes);
-            let mut gradient = multiply(&features, &changes);
+            let mut gradient = multiply(features, &changes);
             (0..values.len()).for_each(|at| gradient[at] += l2[at] * values[at]);
             let intercept_slope = if has_intercept { vector::sum(&changes) } else { 0.0 };
             let worst = (0..values.len())
