@@ -208,13 +208,14 @@ class LogisticRegressionCV(Fitted, linear_model.LogisticRegressionCV):
         scorer, weights = self._get_scorer(), keywords.get("sample_weight")
         # A fold may lack a class, which a metric of probabilities must then be told of.
         metric = getattr(scorer, "_score_func", None)
-        if (
-            metric
-            and "labels" in signature(metric).parameters
-            and len(np.unique(labels)) < len(self.classes_)
-        ):
+        taken, told = dict(signature(metric).parameters) if metric else {}, {}
+        if "labels" in taken and len(np.unique(labels)) < len(self.classes_):
+            told["labels"] = self.classes_
+        if "pos_label" in taken and taken["pos_label"].default is None and len(self.classes_) == 2:
+            told["pos_label"] = self.classes_[1]
+        if told:
             scorer = copy(scorer)
-            scorer._kwargs = {"labels": self.classes_} | scorer._kwargs
+            scorer._kwargs = told | scorer._kwargs
 
         def score(table: Vector) -> float:
             candidate._keep(table)

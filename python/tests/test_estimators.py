@@ -228,3 +228,9 @@ def test_cross_validation_has_scikit_learns_attributes(n_classes, keys):
             assert list(mine) == list(other)
             mine, other = list(mine.values()), list(other.values())
         assert_allclose(mine, other, atol=1e-5, strict=True)
+
+
+def test_a_brier_score_is_the_same_for_text_labels():
+    X, y = problem()
+    model = LogisticRegressionCV(Cs=2, scoring="neg_brier_score", use_legacy_attributes=False)
+    assert_allclose(model.fit(X, y).scores_, model.fit(X, np.array(["no", "yes"])[y]).scores_)

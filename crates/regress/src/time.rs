@@ -17,7 +17,7 @@ use crate::error::Result;
 use crate::finding::{Finding, Outcome, Tier};
 use crate::side::Side;
 
-/// The least slowdown that fails. Unrelated changes move code in memory, and its speed by less.
+/// The least slowdown that fails. Unrelated changes move code in memory, and its speed mostly by less.
 const THRESHOLD: f64 = 1.05;
 
 /// The interval of a slowdown that fails must lie above this.
