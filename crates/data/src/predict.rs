@@ -9,7 +9,7 @@ use logitlab_core::{DatasetError, Design, Layout};
 use crate::error::{Fault, Result};
 use crate::meaning::{Encoder, Groups, Unknown};
 use crate::read::{Parser, Purpose, Records};
-use crate::text::{Block, Blocks, counted, for_each_block};
+use crate::text::{Block, BlockSource, counted, for_each_block};
 use crate::{DataError, DataOptions, Family, Model, Source};
 
 /// Why predictions could not be written.
@@ -91,7 +91,7 @@ impl Predictor<'_> {
     fn stream(
         &self,
         parser: &Parser,
-        blocks: Blocks,
+        blocks: Box<dyn BlockSource>,
         write: &mut (impl FnMut(&mut Lines) -> Result<()> + Send),
     ) -> Result<()> {
         let schema = self.model.schema();

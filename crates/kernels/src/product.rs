@@ -62,6 +62,11 @@ impl Matrix<'_> {
         }
     }
 
+    /// The greatest squared norm of a row.
+    pub fn greatest_square(&self) -> f64 {
+        greatest_square(self)
+    }
+
     /// As [`Self::add_transposed`], with each entry of the matrix squared.
     pub fn add_squares_transposed(
         &self,
@@ -118,6 +123,16 @@ fn add_transposed_rows_with<S: Simd>(
             matrix.row(row).add_to_many(simd, factors, target);
         }
     }
+}
+
+#[pulp::with_simd(greatest_square = Arch::new())]
+#[inline(always)]
+fn greatest_square_with<S: Simd>(simd: S, matrix: &Matrix<'_>) -> f64 {
+    let mut greatest = 0f64;
+    for row in 0..matrix.n_rows() {
+        greatest = greatest.max(matrix.row(row).squared_norm(simd));
+    }
+    greatest
 }
 
 #[pulp::with_simd(add_squares = Arch::new())]

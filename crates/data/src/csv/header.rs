@@ -82,13 +82,16 @@ impl Header {
     }
 
     pub fn read(record: &Record<'_>, body: &[Record<'_>], delimiter: u8) -> Result<Self> {
-        let fault = |cause| Fault::Line(record.line, cause);
+        let row_names = has_row_names(record, body, delimiter).then_some(Ok(""));
+        let names =
+            row_names.into_iter().chain(record.fields.iter().map(|field| utf8(&field.text)));
+        let names = names.collect::<Result<Vec<_>, _>>();
+        Ok(Self::new(names.map_err(|cause| Fault::Line(record.line, cause))?, record.line))
+    }
+
+    pub fn new<'n>(written: impl IntoIterator<Item = &'n str>, line: u64) -> Self {
         let mut names = Vec::new();
-        if has_row_names(record, body, delimiter) {
-            names.push(String::new());
-        }
-        for field in &record.fields {
-            let name = utf8(&field.text).map_err(fault)?;
+        for name in written {
             // NumPy writes its header as a comment, and pandas and readr name an index that they read.
             let name = name
                 .strip_prefix("# ")
@@ -98,12 +101,7 @@ impl Header {
                 && names.iter().all(String::is_empty);
             names.push(if is_index { String::new() } else { tidied(name) });
         }
-        Ok(Self {
-            lookup: Lookup::lenient(&names),
-            by_words: OnceLock::new(),
-            names,
-            line: record.line,
-        })
+        Self { lookup: Lookup::lenient(&names), by_words: OnceLock::new(), names, line }
     }
 
     /// Refuses a name that two columns share, if either is in use.

@@ -19,7 +19,7 @@ impl Table {
     pub fn parse(&self, block: &Block, out: &mut Records) -> Result<()> {
         // For each column, how many numeric features stand side by side from there.
         let mut runs = vec![0; self.roles.len() + 1];
-        if self.missing_words.0.iter().all(|word| !number::is_number(word.as_bytes())) {
+        if !self.missing_words.has_number() {
             for (column, role) in self.roles.iter().enumerate().rev() {
                 runs[column] =
                     if matches!(role, Role::Number(_)) { runs[column + 1] + 1 } else { 0 };
@@ -37,6 +37,28 @@ impl Table {
                 }
             }
             cursor.line += 1;
+        }
+        Ok(())
+    }
+
+    /// As [`Self::parse`], for a block of columns.
+    pub fn take_columns(&self, block: &Block, out: &mut Records) -> Result<()> {
+        let (trusts_numbers, mut digits) = (!self.missing_words.has_number(), zmij::Buffer::new());
+        for row in 0..block.columns[0].len() {
+            for (column, (role, cells)) in self.roles.iter().zip(&block.columns).enumerate() {
+                match (*role, cells.numbers.get(row)) {
+                    (Role::Number(place), Some(&value)) if trusts_numbers && value.is_finite() => {
+                        if value != 0.0 {
+                            out.rows.push(place, value);
+                        }
+                    }
+                    (Role::Ignored, _) => {}
+                    _ => self
+                        .take(column, cells.text(row, &mut digits), out)
+                        .map_err(|cause| Fault::Line(block.first_line + row as u64, cause))?,
+                }
+            }
+            out.end_row(row as u32);
         }
         Ok(())
     }

@@ -6,6 +6,7 @@ use super::fields::{Record, records};
 use super::header::{self, Header};
 use crate::error::{Fault, Result};
 use crate::meaning::folded;
+use crate::parquet::Batches;
 use crate::read::Purpose;
 use crate::text::{Blocks, counted, number, quoted};
 use crate::{DataOptions, Decimal, Inputs, Missing, Schema};
@@ -22,6 +23,14 @@ pub enum Role {
     Ignored,
     /// It has no name, and must stay empty.
     Vacant,
+}
+
+/// What a column's first cells mostly are.
+#[derive(PartialEq)]
+enum Contents {
+    Nothing,
+    Numbers,
+    Words,
 }
 
 /// A column that gives features.
@@ -67,24 +76,15 @@ impl Table {
                 && !head[line.span].contains(&b',')
                 && !purpose.needs_labels()
         });
-        let delimiter = match () {
-            () if blocks.is_typed => b',',
-            () if is_lone => b';',
-            () => dialect::delimiter(head),
-        };
+        let delimiter = if is_lone { b';' } else { dialect::delimiter(head) };
         if is_guess && delimiter == b' ' && wanted.is_empty() {
             return Err(Fault::invalid(
                 "the format is not clear; give --format csv, libsvm or events",
             ));
         }
         let sample = sample(head, delimiter);
-        let (header, body, start) = if options.header || blocks.is_typed {
-            let at = if blocks.is_typed {
-                sample.first().map(|_| 0)
-            } else {
-                header::locate(&sample, &wanted)
-            };
-            let at = at.ok_or_else(|| no_header(&sample))?;
+        let (header, body, start) = if options.header {
+            let at = header::locate(&sample, &wanted).ok_or_else(|| no_header(&sample))?;
             if at > 0 {
                 let (skipped, line) = (counted(at, "line"), sample[at].line);
                 notes.push(format!("skipped {skipped} above the header, which is line {line}"));
@@ -94,10 +94,56 @@ impl Table {
         } else {
             (Header::numbered(&sample), &sample[..], 0)
         };
+        let contents = |words: &MissingWords, column| {
+            let cells = || body.iter().map(|row| row.cell(column));
+            match words.lead_over_numbers(cells()) {
+                1.. => Contents::Words,
+                _ if cells().all(<[u8]>::is_empty) => Contents::Nothing,
+                _ => Contents::Numbers,
+            }
+        };
+        let table = Self::new(header, contents, options, purpose, notes)?;
+        let mut table = Self { delimiter, decimal: options.decimal, ..table };
+        let is_numeric = |role| matches!(role, Role::Number(_) | Role::Weight | Role::Offset);
+        let numeric: Vec<_> =
+            (0..table.roles.len()).filter(|&at| is_numeric(table.roles[at])).collect();
+        if let Some(first) = body.first() {
+            table.check_is_data(first, &numeric)?;
+        }
+        let decimal_hint = if is_lone { b',' } else { delimiter };
+        table.decimal = table.decimal.or_else(|| dialect::decimal(body, &numeric, decimal_hint));
+        blocks.start_table(start, delimiter);
+        Ok(table)
+    }
+
+    /// The table of a Parquet file. Its text is judged as that of CSV is.
+    pub fn of_batches(
+        batches: &Batches,
+        options: &DataOptions,
+        purpose: Purpose<'_>,
+        notes: &mut Vec<String>,
+    ) -> Result<Self> {
+        let contents = |words: &MissingWords, column| match batches
+            .first_words(column)
+            .map(|cells| words.lead_over_numbers(cells))
+        {
+            Some(0..) => Contents::Words,
+            _ => Contents::Numbers,
+        };
+        Self::new(Header::new(batches.names(), 1), contents, options, purpose, notes)
+    }
+
+    fn new(
+        header: Header,
+        contents: impl Fn(&MissingWords, usize) -> Contents,
+        options: &DataOptions,
+        purpose: Purpose<'_>,
+        notes: &mut Vec<String>,
+    ) -> Result<Self> {
         let known = purpose.schema().filter(|_| options.na.is_empty());
         let mut table = Self {
-            delimiter,
-            decimal: blocks.is_typed.then_some(Decimal::Point).or(options.decimal),
+            delimiter: b',',
+            decimal: Some(Decimal::Point),
             roles: vec![Role::Ignored; header.names.len()],
             header,
             missing_words: MissingWords(known.map_or(&options.na, |schema| &schema.na).clone()),
@@ -109,18 +155,9 @@ impl Table {
         };
         match purpose.schema() {
             Some(schema) => table.follow(schema, options.target.as_deref())?,
-            None => table.choose_roles(options, body, notes)?,
+            None => table.choose_roles(options, contents, notes)?,
         }
         table.header.check_distinct(|column| table.roles[column] != Role::Ignored)?;
-        let is_numeric = |role| matches!(role, Role::Number(_) | Role::Weight | Role::Offset);
-        let numeric: Vec<_> =
-            (0..table.roles.len()).filter(|&at| is_numeric(table.roles[at])).collect();
-        if let Some(first) = body.first() {
-            table.check_is_data(first, &numeric)?;
-        }
-        let decimal_hint = if is_lone { b',' } else { delimiter };
-        table.decimal = table.decimal.or_else(|| dialect::decimal(body, &numeric, decimal_hint));
-        blocks.start_table(start, delimiter);
         Ok(table)
     }
 
@@ -185,7 +222,7 @@ impl Table {
     fn choose_roles(
         &mut self,
         options: &DataOptions,
-        body: &[Record<'_>],
+        contents: impl Fn(&MissingWords, usize) -> Contents,
         notes: &mut Vec<String>,
     ) -> Result<()> {
         self.assign(options.target.as_deref(), Role::Label, "--target")?;
@@ -228,12 +265,13 @@ impl Table {
             if name.is_empty() {
                 if column >= first_named {
                     self.roles[column] = Role::Vacant;
-                } else if body.iter().any(|row| !row.cell(column).is_empty()) {
+                } else if contents(&self.missing_words, column) != Contents::Nothing {
                     notes.push(format!("left out column {}, an index with no name", column + 1));
                 }
                 continue;
             }
-            let is_text = is_declared[column] || self.is_mostly_words(body, column);
+            let is_text =
+                is_declared[column] || contents(&self.missing_words, column) == Contents::Words;
             if !is_text && names_an_identifier(&name) {
                 let name = quoted(&name);
                 notes.push(format!("column {name} is fitted as a number; if it is an identifier, leave it out with --ignore"));
@@ -242,23 +280,6 @@ impl Table {
             self.features.push(Feature { name, is_text, is_declared: is_declared[column] });
         }
         Ok(())
-    }
-
-    fn is_mostly_words(&self, body: &[Record<'_>], column: usize) -> bool {
-        // Once numbers or words lead by this many, the rest of the sample is not read.
-        const DECISIVE: i32 = 50;
-        let mut lead = 0i32;
-        for cell in body.iter().map(|row| row.cell(column)) {
-            if number::is_number(cell) {
-                lead -= 1;
-            } else if !self.missing_words.in_numbers(cell) {
-                lead += 1;
-            }
-            if lead.abs() == DECISIVE {
-                break;
-            }
-        }
-        lead > 0
     }
 }
 

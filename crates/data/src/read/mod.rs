@@ -14,7 +14,9 @@ pub use rows::{OMITTED, Rows, UNKNOWN};
 use crate::csv::Table;
 use crate::error::{Fault, Result};
 use crate::meaning::Lookup;
-use crate::text::{Block, Blocks, for_each_block};
+use crate::parquet::{self, Contents};
+use crate::source::decompressed;
+use crate::text::{Block, BlockSource, Blocks, for_each_block};
 use crate::{DataOptions, Format, Schema, Source};
 
 /// Why a file is read.
@@ -55,29 +57,34 @@ impl Parser {
         options: &DataOptions,
         purpose: Purpose<'_>,
         notes: &mut Vec<String>,
-    ) -> Result<(Self, Blocks)> {
+    ) -> Result<(Self, Box<dyn BlockSource>)> {
         let stored = source.open()?;
-        let stated = options.format.or_else(|| Format::of_file(&stored.name));
-        let mut blocks = Blocks::open(stored)?;
-        check_is_text(blocks.head())?;
-        let stated = blocks.is_typed.then_some(Format::Csv).or(stated);
-        let format = match (stated, purpose.schema().map(Schema::format)) {
-            (Some(stated), Some(known)) if stated != known => {
-                let cause =
-                    format!("the model was fitted to {known} data, and this is {stated} data");
-                return Err(Fault::Invalid(cause));
-            }
-            (Some(format), _) | (_, Some(format)) => format,
-            _ if libsvm::resembles(blocks.head()) => Format::Libsvm,
-            _ => Format::Csv,
+        let known = purpose.schema().map(Schema::format);
+        let agreed = |stated: Option<Format>| match (stated, known) {
+            (Some(stated), Some(known)) if stated != known => Err(Fault::Invalid(format!(
+                "the model was fitted to {known} data, and this is {stated} data"
+            ))),
+            _ => Ok(stated.or(known)),
         };
+        let mut blocks = match parquet::recognise(decompressed(stored.bytes)?, stored.file)? {
+            Contents::Text(bytes) => Blocks::open(bytes, stored.size)?,
+            Contents::Parquet(batches) => {
+                agreed(Some(Format::Csv))?;
+                let table = Table::of_batches(&batches, options, purpose, notes)?;
+                return Ok((Self::Table(Box::new(table)), batches));
+            }
+        };
+        check_is_text(blocks.head())?;
+        let stated = agreed(options.format.or_else(|| Format::of_file(&stored.name)))?;
+        let guess = || if libsvm::resembles(blocks.head()) { Format::Libsvm } else { Format::Csv };
+        let format = stated.unwrap_or_else(guess);
         let group = purpose.schema().map_or(&options.group, |schema| &schema.group);
         if format != Format::Csv {
             options.check_without_columns(format).map_err(Fault::Invalid)?;
         }
         let parser = match format {
             Format::Csv => {
-                let is_guess = stated.is_none() && purpose.schema().is_none();
+                let is_guess = stated.is_none();
                 Self::Table(Box::new(Table::open(&mut blocks, options, purpose, is_guess, notes)?))
             }
             Format::Libsvm => {
@@ -89,21 +96,22 @@ impl Parser {
                 Self::Events(Events { optional_labels: known.map(|s| Lookup::exact(&s.classes)) })
             }
         };
-        Ok((parser, blocks))
+        Ok((parser, Box::new(blocks)))
     }
 
     /// Replaces the rows of `out` by those of a block.
     pub fn parse(&self, block: &Block, out: &mut Records) -> Result<()> {
         out.clear_rows();
         match self {
-            Self::Table(table) => table.parse(block, out),
+            Self::Table(table) if block.columns.is_empty() => table.parse(block, out),
+            Self::Table(table) => table.take_columns(block, out),
             Self::Libsvm(libsvm) => libsvm.parse(block, out),
             Self::Events(events) => events.parse(block, out),
         }
     }
 
     /// The records of the whole file.
-    pub fn parse_all(&self, blocks: Blocks) -> Result<Records> {
+    pub fn parse_all(&self, blocks: Box<dyn BlockSource>) -> Result<Records> {
         let mut all = Records::default();
         let parse = |piece: &mut Piece, block: &Block| self.parse(block, &mut piece.records);
         for_each_block(blocks, parse, |piece, block| all.append(piece, block))?;

@@ -7,19 +7,31 @@ use memchr::{memchr, memchr_iter, memrchr};
 
 use crate::csv::last_record_end;
 use crate::error::{Fault, Result};
-use crate::source::{Bytes, Stored, decompressed};
-use crate::{limits, parquet};
+use crate::limits;
+use crate::parquet::Cells;
+use crate::source::Bytes;
 
 const BLOCK_BYTES: usize = 256 << 10;
 
-/// Whole records. Every line ends in `\n`, and `\r` occurs only just before it.
+/// Whole records, as text or as columns.
 #[derive(Default)]
 pub struct Block {
+    /// Every line ends in `\n`, and `\r` occurs only just before it.
     pub text: Vec<u8>,
+    pub columns: Vec<Cells>,
     /// The number of its first line in the file.
     pub first_line: u64,
     /// The whole file's size over that of the blocks so far, where it is known, else 1.
     pub growth: f64,
+}
+
+/// A file that gives blocks.
+pub trait BlockSource: Send {
+    /// Whether the next block is the last.
+    fn is_drained(&self) -> bool;
+
+    /// Fills `block` with the next records. False at the end.
+    fn next(&mut self, block: &mut Block) -> Result<bool>;
 }
 
 /// The text of a file, not yet cut.
@@ -33,25 +45,20 @@ pub struct Blocks {
     stored_size: u64,
     /// For CSV, whose quoted fields may hold line breaks.
     delimiter: Option<u8>,
-    /// Whether the text is CSV that was made here from a typed table, so that nothing need be guessed.
-    pub is_typed: bool,
 }
 
 impl Blocks {
-    /// Opens the stream and reads its [`Self::head`].
-    pub fn open(stored: Stored) -> Result<Self> {
+    /// Reads the [`Self::head`] of a stream that takes `stored_size` bytes as stored, or 0 if that is not known.
+    pub fn open(bytes: Bytes, stored_size: u64) -> Result<Self> {
         let mut decoder = DecodeReaderBytesBuilder::new();
-        let (bytes, is_typed) = parquet::as_text(decompressed(stored.bytes)?, stored.file)?;
         let text = decoder.utf8_passthru(true).strip_bom(true).build(bytes);
         let mut blocks = Self {
             bytes: Box::new(text),
             pending: Vec::new(),
             is_drained: false,
-            // A typed table's lines are its rows, so its header has no number.
-            next_line: u64::from(!is_typed),
-            is_typed,
+            next_line: 1,
             n_cut: 0,
-            stored_size: stored.size,
+            stored_size,
             delimiter: None,
         };
         let mut head = Vec::new();
@@ -83,40 +90,6 @@ impl Blocks {
         self.delimiter = Some(delimiter);
     }
 
-    /// Whether the next block is the last.
-    pub fn is_drained(&self) -> bool {
-        self.is_drained
-    }
-
-    /// Fills `block` with the next records. False at the end.
-    pub fn next(&mut self, block: &mut Block) -> Result<bool> {
-        let text = &mut block.text;
-        text.clear();
-        text.append(&mut self.pending);
-        let end = loop {
-            if self.is_drained {
-                break text.len();
-            }
-            let end = match self.delimiter {
-                _ if text.len() < BLOCK_BYTES / 2 => None,
-                Some(delimiter) => last_record_end(text, delimiter),
-                None => memrchr(b'\n', text).map(|end| end + 1),
-            };
-            match end {
-                Some(end) => break end,
-                None if text.len() > limits::LINE_BYTES => return Err(too_long(self.next_line)),
-                None => self.extend(text)?,
-            }
-        };
-        self.pending.extend_from_slice(&text[end..]);
-        text.truncate(end);
-        self.n_cut += end;
-        block.first_line = self.next_line;
-        block.growth = (self.stored_size as f64 / self.n_cut.max(1) as f64).max(1.0);
-        self.next_line += memchr_iter(b'\n', text).count() as u64;
-        Ok(end > 0)
-    }
-
     /// Appends a block's worth of text, or doubles a long one, and mends its line ends.
     fn extend(&mut self, text: &mut Vec<u8>) -> Result<()> {
         let (start, mut end) = (text.len(), text.len());
@@ -142,6 +115,40 @@ impl Blocks {
             }
         }
         Ok(())
+    }
+}
+
+impl BlockSource for Blocks {
+    fn is_drained(&self) -> bool {
+        self.is_drained
+    }
+
+    fn next(&mut self, block: &mut Block) -> Result<bool> {
+        let text = &mut block.text;
+        text.clear();
+        text.append(&mut self.pending);
+        let end = loop {
+            if self.is_drained {
+                break text.len();
+            }
+            let end = match self.delimiter {
+                _ if text.len() < BLOCK_BYTES / 2 => None,
+                Some(delimiter) => last_record_end(text, delimiter),
+                None => memrchr(b'\n', text).map(|end| end + 1),
+            };
+            match end {
+                Some(end) => break end,
+                None if text.len() > limits::LINE_BYTES => return Err(too_long(self.next_line)),
+                None => self.extend(text)?,
+            }
+        };
+        self.pending.extend_from_slice(&text[end..]);
+        text.truncate(end);
+        self.n_cut += end;
+        block.first_line = self.next_line;
+        block.growth = (self.stored_size as f64 / self.n_cut.max(1) as f64).max(1.0);
+        self.next_line += memchr_iter(b'\n', text).count() as u64;
+        Ok(end > 0)
     }
 }
 

@@ -5,7 +5,7 @@ mod interner;
 pub mod number;
 mod pipeline;
 
-pub use blocks::{Block, Blocks};
+pub use blocks::{Block, BlockSource, Blocks};
 pub use interner::Interner;
 pub use pipeline::for_each_block;
 

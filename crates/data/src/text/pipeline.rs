@@ -4,7 +4,7 @@ use std::sync::{Condvar, Mutex, MutexGuard, PoisonError};
 
 use logitlab_core::kernels::parallel;
 
-use super::{Block, Blocks};
+use super::{Block, BlockSource};
 use crate::error::{Fault, Result};
 
 /// The part that goes in order.
@@ -37,7 +37,7 @@ fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
 /// The threads are its own, as many as the current pool has: they wait for their turn, and a pool's
 /// thread that picked up a later block in the middle of an earlier one would wait for itself.
 pub fn for_each_block<State: Default>(
-    blocks: Blocks,
+    blocks: Box<dyn BlockSource>,
     work: impl Fn(&mut State, &Block) -> Result<()> + Sync,
     take: impl FnMut(&mut State, &Block) -> Result<()> + Send,
 ) -> Result<()> {

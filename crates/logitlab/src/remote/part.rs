@@ -33,6 +33,7 @@ pub struct Question {
 
 /// The places in an answer: the least change of a probability, which is not a sum, and then the sums over
 /// rows of the loss and the odds. Then come the gradient, the intercepts' block, and what else was wanted.
+/// With the Hessian, the least change is a bound for any direction of unit length.
 pub(super) const LEAST_CHANGE: usize = 0;
 pub(super) const LOSS: usize = 1;
 pub(super) const ODDS: usize = 2;
@@ -78,6 +79,8 @@ pub fn answer(data: &Dataset<'_>, question: &Question) -> Result<Vec<f64>, Datas
         curvature.matrix(&mut matrix);
         sums.reserve(n_pairs(order));
         (0..order).for_each(|row| sums.extend(&matrix[row * order..][..=row]));
+        // A probability's relative change is its score's less the mean, and neither exceeds ‖(x, 1)‖.
+        least_change = -2.0 * (1.0 + problem.data().design().features().greatest_square()).sqrt();
     }
     sums.iter_mut().for_each(|mean| *mean *= weight);
     sums[LEAST_CHANGE] = least_change;

@@ -3,7 +3,7 @@
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex, PoisonError};
 
-use logitlab_core::kernels::{n_pairs, pair_index};
+use logitlab_core::kernels::{n_pairs, pair_index, vector};
 use logitlab_core::{Curvature, Dataset, Events, Penalty, Problem, Shape, Work};
 
 use super::Ask;
@@ -144,6 +144,17 @@ struct RemoteCurvature<'p> {
 
 impl Curvature for RemoteCurvature<'_> {
     fn product(&self, direction: &[f64], out: &mut [f64]) -> f64 {
+        /// A certificate hardly loses by a bound this close to 0.
+        const SLIGHT: f64 = -0.1;
+        let bound = self.means.values[LEAST_CHANGE] * vector::norm(direction);
+        // A short direction, such as a certificate's, needs no round where the Hessian is here.
+        if self.problem.wants_hessian && bound >= SLIGHT {
+            let mut matrix = vec![0.0; direction.len().pow(2)];
+            self.matrix(&mut matrix);
+            let rows = out.iter_mut().zip(matrix.chunks_exact(direction.len().max(1)));
+            rows.for_each(|(out, row)| *out = vector::dot(row, direction));
+            return bound;
+        }
         let means = self.problem.round(&self.means.point, Wanted::Product(direction.into()));
         out.copy_from_slice(&means[VECTORS..][..direction.len()]);
         self.problem.penalty.add_l2_gradient(direction, out);
