@@ -102,9 +102,11 @@ pub fn from_dual_point(
         (l2, 0.0, None) => dual.divergence + vector::dot(slopes, slopes) / (2.0 * l2),
         (l2, l1, _) => {
             let loss_slope = |at: usize| slopes[at] - penalty.l2_at(at) * point[at];
+            // A zero whose slope is within its L1 strength adds nothing.
+            let restless = penalty.restless(point, slopes, 1.0);
             // ψ(w) + ψ*(−v) + w·v, arranged so that large terms do not cancel.
             let fenchel_young = |theta: f64| {
-                let term = |at: usize| {
+                let term = |&at: &usize| {
                     let (l2, l1, w) = (penalty.l2_at(at), penalty.l1_at(at), point[at]);
                     let slope = theta * loss_slope(at);
                     let inside = slope.min(l1).max(-l1);
@@ -112,14 +114,15 @@ pub fn from_dual_point(
                         if l2 > 0.0 { (l2 * w + slope - inside).powi(2) / (2.0 * l2) } else { 0.0 };
                     quadratic + l1 * w.abs() + w * inside
                 };
-                let sum = |range: std::ops::Range<usize>| range.map(term).sum::<f64>();
-                parallel::map_ranges(n_weights, 2 * n_weights, sum).iter().sum::<f64>()
+                let sum =
+                    |range: std::ops::Range<usize>| restless[range].iter().map(term).sum::<f64>();
+                parallel::map_ranges(restless.len(), 2 * restless.len(), sum).iter().sum::<f64>()
             };
             let unscaled =
                 if l2 > 0.0 { dual.divergence + fenchel_young(1.0) } else { f64::INFINITY };
             if l1 > 0.0 {
-                let excess_slope = |at: usize| loss_slope(at).abs() / penalty.l1_at(at);
-                let theta = 1.0 / (0..n_weights).map(excess_slope).fold(1.0, f64::max);
+                let excess_slope = |&at: &usize| loss_slope(at).abs() / penalty.l1_at(at);
+                let theta = 1.0 / restless.iter().map(excess_slope).fold(1.0, f64::max);
                 // KL is convex and at the labels it is the loss. It is also at most χ².
                 let (loss, drawn) = (value - penalty.l2_value(point), 1.0 - theta);
                 let by_convexity = theta * dual.divergence + drawn * loss;
@@ -130,7 +133,9 @@ pub fn from_dual_point(
             }
         }
     };
-    let is_number = excess.is_finite() && dual.gradient.iter().all(|slope| slope.is_finite());
+    // Without an early exit, so that it vectorises.
+    let is_number =
+        dual.gradient.iter().fold(excess.is_finite(), |all, slope| all & slope.is_finite());
     Certificate {
         objective: value + penalty.l1_value(point),
         excess: if is_number { excess.max(0.0) } else { f64::INFINITY },

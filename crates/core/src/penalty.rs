@@ -104,10 +104,32 @@ impl Penalty {
 
     /// The L1 term.
     pub fn l1_value(&self, point: &[f64]) -> f64 {
-        match self.l1 {
-            0.0 => 0.0,
-            _ => point.iter().enumerate().map(|(at, value)| self.l1_at(at) * value.abs()).sum(),
+        if self.l1 == 0.0 {
+            return 0.0;
         }
+        let used = self.restless(point, point, f64::INFINITY);
+        used.iter().map(|&at| self.l1_at(at) * point[at].abs()).sum::<f64>() + 0.0
+    }
+
+    /// The weights that are not 0, or whose slope is over `share` of their L1 strength, rising. In a wide lasso they
+    /// are few, so the rest are passed over in runs.
+    pub fn restless(&self, point: &[f64], slopes: &[f64], share: f64) -> Vec<usize> {
+        const RUN: usize = 16;
+        let rests = |value: f64, slope: f64, limit: f64| (value == 0.0) & (slope.abs() <= limit);
+        let (point, limit, mut found) = (&point[..self.n_weights], share * self.l1, Vec::new());
+        for (first, (values, slopes)) in
+            (0..).step_by(RUN).zip(point.chunks(RUN).zip(slopes.chunks(RUN)))
+        {
+            let pairs = || values.iter().zip(slopes);
+            if self.units.is_some()
+                || !pairs().fold(true, |all, (&w, &slope)| all & rests(w, slope, limit))
+            {
+                let stirs =
+                    |(at, (&w, &slope))| (!rests(w, slope, limit * self.unit(at))).then_some(at);
+                found.extend((first..).zip(pairs()).filter_map(stirs));
+            }
+        }
+        found
     }
 
     /// Adds the L2 term's gradient at `point`, which is also its Hessian times `point`.

@@ -1,5 +1,5 @@
-//! Coordinate descent on `g·δ + δᵀHδ/2 + Σ l1ⱼ·|wⱼ + δⱼ|`, with Anderson extrapolation every few sweeps
-//! (Bertrand and Massias, 2021).
+//! Coordinate descent on `g·δ + δᵀ(H + D)δ/2 + Σ l1ⱼ·|wⱼ + δⱼ|`, where `D` is diagonal, with Anderson
+//! extrapolation every few sweeps (Bertrand and Massias, 2021).
 
 use logitlab_core::Penalty;
 use logitlab_core::kernels::vector;
@@ -11,9 +11,13 @@ use crate::violation;
 /// The sweeps between two extrapolations.
 const ANDERSON_DEPTH: usize = 4;
 
+/// The sweeps that end in the first one.
+pub(crate) const CYCLE: usize = ANDERSON_DEPTH + 1;
+
 /// A Hessian that keeps `H·δ` within reach through a state that is linear in `δ`.
 pub(crate) trait Hessian {
     fn state_length(&self) -> usize;
+    fn diagonal(&self, coordinate: usize) -> f64;
     /// `(H·δ)ⱼ`.
     fn product<S: Simd>(&self, simd: S, coordinate: usize, state: &[f64]) -> f64;
     /// Adds `change` to `δⱼ`.
@@ -25,7 +29,8 @@ pub(crate) struct Model<'a, H> {
     pub(crate) hessian: &'a H,
     pub(crate) start: &'a [f64],
     pub(crate) gradient: &'a [f64],
-    pub(crate) diagonal: &'a [f64],
+    /// `D`.
+    pub(crate) added: &'a [f64],
     pub(crate) l1: &'a [f64],
 }
 
@@ -35,7 +40,7 @@ pub(crate) struct Position {
     pub(crate) values: Vec<f64>,
     state: Vec<f64>,
     /// The model's value, less that at its start.
-    gain: f64,
+    pub(crate) gain: f64,
     /// The sweeps that led here, each weighted by its share of the coordinates.
     pub(crate) n_sweeps: f64,
 }
@@ -61,7 +66,20 @@ impl<H: Hessian> Model<'_, H> {
 
     /// The model's slope in one coordinate, without L1.
     pub(crate) fn slope(&self, position: &Position, coordinate: usize) -> f64 {
-        self.gradient[coordinate] + self.hessian.product(pulp::Scalar, coordinate, &position.state)
+        self.slope_with(pulp::Scalar, coordinate, position.values[coordinate], &position.state)
+    }
+
+    #[inline(always)]
+    fn slope_with<S: Simd>(&self, simd: S, at: usize, value: f64, state: &[f64]) -> f64 {
+        self.gradient[at]
+            + self.hessian.product(simd, at, state)
+            + self.added[at] * (value - self.start[at])
+    }
+
+    /// Moves one coordinate, and leaves the gain to the caller.
+    pub(crate) fn set(&self, position: &mut Position, coordinate: usize, value: f64) {
+        let change = value - std::mem::replace(&mut position.values[coordinate], value);
+        self.hessian.add(pulp::Scalar, coordinate, change, &mut position.state);
     }
 
     /// Moves to `values` if the model is lower there. Returns whether it is.
@@ -115,12 +133,12 @@ fn sweep_with<S: Simd, H: Hessian>(
 ) -> f64 {
     let (mut worst, share) = (0f64, 1.0 / position.values.len() as f64);
     for (at, value) in position.values.iter_mut().enumerate() {
-        let (curvature, l1) = (model.diagonal[at], model.l1[at]);
+        let (curvature, l1) = (model.hessian.diagonal(at) + model.added[at], model.l1[at]);
         if *value == 0.0 && l1 > 0.0 && !visits_zeros {
             continue;
         }
         position.n_sweeps += share;
-        let slope = model.gradient[at] + model.hessian.product(simd, at, &position.state);
+        let slope = model.slope_with(simd, at, *value, &position.state);
         let best = if curvature > 0.0 {
             Penalty::soft_threshold(*value - slope / curvature, l1 / curvature)
         } else {
@@ -138,7 +156,7 @@ fn sweep_with<S: Simd, H: Hessian>(
     worst
 }
 
-/// Fills the state of `values`, and returns `δᵀHδ`.
+/// Fills the state of `values`, and returns `δᵀ(H + D)δ`.
 #[pulp::with_simd(rebuild = Arch::new())]
 #[inline(always)]
 fn rebuild_with<S: Simd, H: Hessian>(
@@ -160,15 +178,14 @@ fn rebuild_with<S: Simd, H: Hessian>(
     }
     let mut energy = 0.0;
     for (at, change) in changes() {
-        energy += change * model.hessian.product(simd, at, state);
+        energy += change * (model.hessian.product(simd, at, state) + model.added[at] * change);
     }
     energy
 }
 
 /// The combination of the iterates whose combined step is shortest, kept within the last one's orthant.
 fn extrapolate(history: &[Vec<f64>]) -> Option<Vec<f64>> {
-    let difference =
-        |pair: &[Vec<f64>]| pair[1].iter().zip(&pair[0]).map(|(to, from)| to - from).collect();
+    let difference = |pair: &[Vec<f64>]| crate::difference(&pair[1], &pair[0]);
     let steps: Vec<Vec<f64>> = history.windows(2).map(difference).collect();
     let gram = steps.iter().flat_map(|a| steps.iter().map(|b| vector::dot(a, b))).collect();
     let mut shares = vec![1.0; steps.len()];

@@ -1,7 +1,9 @@
 //! A model with its Hessian in memory. Coordinate descent finds the signs, and a Cholesky solve over
 //! the non-zero parameters then finishes what it would do slowly on correlated columns.
 
-use logitlab_core::kernels::vector;
+use std::cell::Cell;
+
+use logitlab_core::kernels::{parallel, vector};
 use logitlab_core::linalg::Cholesky;
 use pulp::Simd;
 
@@ -11,22 +13,53 @@ use crate::coordinates::{Hessian, Model, Position};
 /// long, and ends where the L1 term puts a parameter to 0.
 const DAMPING: f64 = 1e-11;
 
+/// A step that shrinks the violation to this share shows no need for a new Hessian.
+const FAST_CONTRACTION: f64 = 0.1;
+
+/// One is summed before the other steps have cost this share of its price.
+const RENT: f64 = 0.7;
+
 /// The state is `H·δ` itself.
-#[derive(Default)]
+#[derive(Debug, Default)]
 pub(crate) struct Dense {
     order: usize,
     entries: Vec<f64>,
-    pub(crate) diagonal: Vec<f64>,
+    /// What slow steps may still cost.
+    credit: f64,
+    /// Whether the last model needed a solve, so that this one should not wait for it.
+    is_stiff: Cell<bool>,
 }
 
 impl Dense {
-    /// Takes the matrix of `order` rows that `write` leaves.
-    pub(crate) fn set(&mut self, order: usize, write: impl FnOnce(&mut Vec<f64>)) {
-        self.order = order;
+    /// Takes the matrix of `order` rows that `write` leaves, at a `price`.
+    pub(crate) fn set(&mut self, order: usize, price: f64, write: impl FnOnce(&mut Vec<f64>)) {
+        (self.order, self.credit) = (order, RENT * price);
         self.entries.resize(order * order, 0.0);
         write(&mut self.entries);
         self.entries.iter_mut().step_by(order + 1).for_each(|entry| *entry *= 1.0 + DAMPING);
-        self.diagonal = self.entries.iter().step_by(order + 1).copied().collect();
+    }
+
+    /// Notes a step of this `cost`, and its effect on the violation. Returns whether to sum the Hessian again.
+    pub(crate) fn is_worn_out(&mut self, cost: f64, contraction: f64) -> bool {
+        let is_fast = contraction <= FAST_CONTRACTION && self.credit > cost;
+        self.credit -= if is_fast { 0.0 } else { cost };
+        self.credit <= cost
+    }
+
+    /// The BFGS update, for a `step` that made this `change` in the loss's gradient.
+    pub(crate) fn correct(&mut self, step: &[f64], change: &[f64]) {
+        /// A step that meets less of the curvature that was expected, or more, says little of the next.
+        const CREDIBLE: std::ops::Range<f64> = 0.1..10.0;
+        let width = self.order.max(1);
+        let image: Vec<f64> =
+            self.entries.chunks_exact(width).map(|row| vector::dot(row, step)).collect();
+        let (met, expected) = (vector::dot(step, change), vector::dot(step, &image));
+        if met > 0.0 && CREDIBLE.contains(&(met / expected)) {
+            for (at, row) in self.entries.chunks_exact_mut(width).enumerate() {
+                vector::add_scaled(row, change[at] / met, change);
+                vector::add_scaled(row, -image[at] / expected, &image);
+            }
+        }
     }
 }
 
@@ -34,12 +67,14 @@ impl Model<'_, Dense> {
     /// A position where no coordinate's violation exceeds `tolerance`, if rounding allows.
     pub(crate) fn minimise(&self, tolerance: f64) -> Position {
         const MOST_ROUNDS: usize = 50;
-        let mut position = self.origin();
-        for _ in 0..MOST_ROUNDS {
+        let (mut position, is_stiff) = (self.origin(), self.hessian.is_stiff.take());
+        for round in 0..MOST_ROUNDS {
             // A solve costs about as much as these sweeps.
-            if self.descend(&mut position, tolerance, 4 + self.hessian.order / 64) {
+            let n_sweeps = if round == 0 && is_stiff { 3 } else { 4 + self.hessian.order / 64 };
+            if self.descend(&mut position, tolerance, n_sweeps) {
                 break;
             }
+            self.hessian.is_stiff.set(true);
             solve_on_support(self, &mut position);
         }
         position
@@ -49,6 +84,11 @@ impl Model<'_, Dense> {
 impl Hessian for Dense {
     fn state_length(&self) -> usize {
         self.order
+    }
+
+    #[inline(always)]
+    fn diagonal(&self, coordinate: usize) -> f64 {
+        self.entries[coordinate * (self.order + 1)]
     }
 
     #[inline(always)]
@@ -73,10 +113,15 @@ fn solve_on_support(model: &Model<'_, Dense>, position: &mut Position) {
     let (hessian, mut values) = (model.hessian, position.values.clone());
     let support: Vec<usize> =
         (0..values.len()).filter(|&at| values[at] != 0.0 || model.l1[at] == 0.0).collect();
-    let entries = support
-        .iter()
-        .flat_map(|a| support.iter().map(move |b| hessian.entries[a * hessian.order + b]));
-    let Some(factor) = Cholesky::new(entries.collect(), support.len(), 1) else { return };
+    let mut entries = Vec::with_capacity(support.len().pow(2));
+    for (place, &at) in support.iter().enumerate() {
+        let row = &hessian.entries[at * hessian.order..][..hessian.order];
+        entries.extend(support.iter().map(|&other| row[other]));
+        entries[place * (support.len() + 1)] += model.added[at];
+    }
+    let Some(factor) = Cholesky::new(entries, support.len(), parallel::n_rayon_threads()) else {
+        return;
+    };
     let mut step: Vec<f64> = support
         .iter()
         .map(|&at| -model.slope(position, at) - model.l1[at].copysign(values[at]))

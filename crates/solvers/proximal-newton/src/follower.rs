@@ -1,7 +1,5 @@
 //! Proximal Newton along a path of penalties. The loss's Hessian changes slowly there, so one serves many fits.
 
-use std::sync::{Arc, Mutex, PoisonError};
-
 use logitlab_core::certificate::Certificate;
 use logitlab_core::line_search::rounding;
 use logitlab_core::{
@@ -9,9 +7,9 @@ use logitlab_core::{
     objective_at_zero,
 };
 
-use crate::matrix::OnMatrix;
+use crate::matrix::{OnMatrix, Shared};
 
-/// A step that leaves more than this share of the violation calls for a new Hessian.
+/// A step that leaves more than this share of the violation does not show how much is left to gain.
 const SLOW: f64 = 0.3;
 
 /// Under L1 a fit goes on until a step gains at most this share of `F(0) − F`, since a path's certificates are loose.
@@ -20,15 +18,7 @@ const CLOSE: f64 = 1e-5;
 /// Makes solvers for problems that differ only in their penalty, and hands a Hessian from each to the next.
 /// It only steers their steps.
 #[derive(Debug, Default)]
-pub struct Follower(Arc<Mutex<Kept>>);
-
-#[derive(Debug, Default)]
-struct Kept {
-    /// Without the penalty.
-    hessian: Vec<f64>,
-    /// The steps it has taken beyond one a fit. It is renewed when they have cost as much as that does.
-    extra_steps: f64,
-}
+pub struct Follower(Shared);
 
 impl Follower {
     /// Whether the Hessian is affordable, and a step with an old one much cheaper.
@@ -46,10 +36,8 @@ impl SolverFactory for Follower {
 
     fn create<'p>(&self, setup: Setup<'p, '_>) -> Result<Box<dyn Solver + 'p>, Declined> {
         Ok(Box::new(Following {
-            newton: OnMatrix::new(setup)?,
-            kept: Arc::clone(&self.0),
+            newton: OnMatrix::new(setup, self.0.clone())?,
             at_zero: objective_at_zero(setup.problem),
-            is_first: true,
             is_close: false,
         }))
     }
@@ -57,48 +45,20 @@ impl SolverFactory for Follower {
 
 struct Following<'p> {
     newton: OnMatrix<'p>,
-    kept: Arc<Mutex<Kept>>,
     at_zero: f64,
-    is_first: bool,
     is_close: bool,
 }
 
 impl Solver for Following<'_> {
     fn step(&mut self) -> Step {
-        let (order, newton) = (self.newton.point().len(), &mut self.newton);
-        let mut kept = self.kept.lock().unwrap_or_else(PoisonError::into_inner);
-        let penalty = newton.problem.penalty();
-        let add_l2 = |entries: &mut [f64], sign: f64| {
-            let diagonal = entries.iter_mut().step_by(order + 1).enumerate();
-            diagonal.for_each(|(at, entry)| *entry = (*entry + sign * penalty.l2_at(at)).max(0.0));
-        };
-        kept.extra_steps += f64::from(!self.is_first);
-        let is_renewed = kept.hessian.len() != order * order
-            || kept.extra_steps >= newton.curvature.matrix_cost();
-        if is_renewed {
-            kept.hessian.resize(order * order, 0.0);
-            newton.curvature.matrix(&mut kept.hessian);
-            add_l2(&mut kept.hessian, -1.0);
-            kept.extra_steps = 0.0;
-        }
-        if is_renewed || self.is_first {
-            newton.hessian.set(order, |entries| {
-                entries.copy_from_slice(&kept.hessian);
-                add_l2(entries, 1.0);
-            });
-        }
-        self.is_first = false;
-        let (objective, violation) = (newton.objective(), newton.violation());
-        let step = newton.advance();
-        if newton.violation() > SLOW * violation {
-            kept.extra_steps = f64::INFINITY;
-        }
-        let is_trusted = is_renewed || kept.extra_steps.is_finite();
+        let (before, newton) = (self.newton.objective(), &mut self.newton);
+        let step = newton.step();
+        let is_small = |limit: f64| before - newton.objective() <= limit;
         let small = CLOSE * (self.at_zero - newton.objective()).max(0.0);
-        let is_small = |limit: f64| objective - newton.objective() <= limit;
-        self.is_close =
-            penalty.l1() == 0.0 || is_trusted && is_small(small) || is_small(rounding(objective));
-        if is_renewed { step } else { Step::Moved }
+        self.is_close = newton.problem.penalty().l1() == 0.0
+            || newton.contraction <= SLOW && is_small(small)
+            || is_small(rounding(before));
+        step
     }
 
     fn point(&mut self) -> &[f64] {

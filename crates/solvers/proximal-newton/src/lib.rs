@@ -6,10 +6,14 @@
 
 mod columns;
 mod coordinates;
+mod curved;
 mod dense;
 mod factors;
+mod focus;
 mod follower;
 mod matrix;
+mod members;
+mod steering;
 mod working_set;
 
 use logitlab_core::certificate::Quadratic;
@@ -37,7 +41,7 @@ pub const METHODS: &[Method] = &[Method {
             choice => choice == "matrix",
         };
         if uses_matrix {
-            Ok(Box::new(matrix::OnMatrix::new(setup)?))
+            Ok(Box::new(matrix::OnMatrix::new(setup, Default::default())?))
         } else {
             working_set::create(setup)
         }
@@ -70,6 +74,10 @@ fn backtrack(origin: f64, promised: f64, mut objective: impl FnMut(f64) -> f64) 
 #[inline(always)]
 fn violation(value: f64, slope: f64, l1: f64) -> f64 {
     if value == 0.0 { (slope.abs() - l1).max(0.0) } else { (slope + l1.copysign(value)).abs() }
+}
+
+fn difference(to: &[f64], from: &[f64]) -> Vec<f64> {
+    to.iter().zip(from).map(|(to, from)| to - from).collect()
 }
 
 /// About what the certificate will be, at no pass.

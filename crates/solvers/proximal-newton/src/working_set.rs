@@ -5,7 +5,7 @@ use logitlab_core::certificate::{Certificate, Quadratic};
 use logitlab_core::line_search::StallWatch;
 use logitlab_core::{Declined, Evidence, Iterate, LocalProblem, Problem, Setup, Solver, Step};
 
-use crate::columns::Columns;
+use crate::columns::{Columns, Scored};
 use crate::violation;
 
 /// A zero whose slope is this share of its L1 strength may soon want to move.
@@ -22,6 +22,10 @@ const CLOSING_REDUCTION: f64 = 0.01;
 
 /// The same while it is not, when more accuracy would be wasted, and at first: a warm start may need no more.
 const GROWING_REDUCTION: f64 = 0.1;
+
+/// A step ends sooner once it has cost so many passes, since the next survey and set cost only a few.
+const CLOSING_PASSES: f64 = 20.0;
+const GROWING_PASSES: f64 = 15.0;
 
 pub(crate) fn create<'p>(setup: Setup<'p, '_>) -> Result<Box<dyn Solver + 'p>, Declined> {
     let (problem, data) = (setup.problem, setup.require_dataset()?);
@@ -41,6 +45,8 @@ pub(crate) fn create<'p>(setup: Setup<'p, '_>) -> Result<Box<dyn Solver + 'p>, D
         current: Iterate::unevaluated(setup.start.to_vec()),
         residuals: vec![0.0; scores.len()],
         scores,
+        objective: f64::INFINITY,
+        members: Vec::new(),
         columns: None,
         violation: f64::INFINITY,
         candidates: Vec::new(),
@@ -54,8 +60,11 @@ struct OnWorkingSet<'p> {
     problem: &'p dyn Problem,
     local: LocalProblem<'p>,
     current: Iterate,
+    objective: f64,
     residuals: Vec<f64>,
     scores: Vec<f64>,
+    /// The weights of the working set, rising.
+    members: Vec<usize>,
     columns: Option<Columns>,
     /// The greatest over all parameters.
     violation: f64,
@@ -72,30 +81,25 @@ impl OnWorkingSet<'_> {
             self.local.evaluate_from_scores(point, &self.scores, gradient, &mut self.residuals);
         self.problem.work().add_evaluation();
         let penalty = self.problem.penalty();
-        self.violation = 0.0;
-        self.candidates.clear();
-        for (at, (&value, &slope)) in point.iter().zip(&*gradient).enumerate() {
-            let l1 = penalty.l1_at(at);
-            if value != 0.0 || slope.abs() > NEAR * l1 {
-                self.violation = self.violation.max(violation(value, slope, l1));
-                let urge =
-                    if value == 0.0 { (slope.abs() / l1).min(f64::MAX) } else { f64::INFINITY };
-                self.candidates.extend((at < penalty.n_weights()).then_some((urge, at)));
-            }
-        }
+        let restless = penalty.restless(point, gradient, NEAR);
+        let own = |at: usize| violation(point[at], gradient[at], penalty.l1_at(at));
+        let intercepts = penalty.n_weights()..point.len();
+        self.violation = restless.iter().copied().chain(intercepts).map(own).fold(0.0, f64::max);
+        let urge = |at: usize| match point[at] {
+            0.0 => (gradient[at].abs() / penalty.l1_at(at)).min(f64::MAX),
+            _ => f64::INFINITY,
+        };
+        self.candidates = restless.into_iter().map(|at| (urge(at), at)).collect();
+        self.objective = *value + penalty.l1_value(point);
     }
 
     /// Chooses the working set. Returns whether it holds every parameter that wants to move.
     fn choose(&mut self) -> bool {
         let count = |least: f64| self.candidates.iter().filter(|own| own.0 > least).count();
         let (n_wanting, n_used) = (count(1.0), count(f64::MAX));
-        let holds = |columns: &Columns| {
-            self.candidates
-                .iter()
-                .filter(|own| own.0 > 1.0)
-                .all(|own| columns.parameters.binary_search(&own.1).is_ok())
-        };
-        if self.columns.as_ref().is_some_and(holds) {
+        let is_held =
+            |own: &(f64, usize)| own.0 <= 1.0 || self.members.binary_search(&own.1).is_ok();
+        if self.columns.is_some() && self.candidates.iter().all(is_held) {
             return true;
         }
         let size = ((GROWTH * n_used as f64) as usize)
@@ -106,9 +110,10 @@ impl OnWorkingSet<'_> {
                 .select_nth_unstable_by(size, |a, b| b.0.total_cmp(&a.0).then(a.1.cmp(&b.1)));
             self.candidates.truncate(size);
         }
-        let mut parameters: Vec<usize> = self.candidates.iter().map(|own| own.1).collect();
-        parameters.sort_unstable();
-        self.columns = Columns::new(self.local.data(), parameters, self.columns.take());
+        self.members = self.candidates.iter().map(|own| own.1).collect();
+        self.members.sort_unstable();
+        let design = self.local.data().design();
+        self.columns = Some(Columns::new(design, &self.members, self.columns.take()));
         self.problem.work().add_passes(1.0);
         n_wanting <= size
     }
@@ -127,22 +132,18 @@ impl OnWorkingSet<'_> {
 impl Solver for OnWorkingSet<'_> {
     fn step(&mut self) -> Step {
         let is_first = self.columns.is_none();
-        let reduction =
-            if self.choose() && !is_first { CLOSING_REDUCTION } else { GROWING_REDUCTION };
-        let Some(columns) = &mut self.columns else { return Step::Stalled };
-        let point = &mut self.current.point;
-        columns.solve(
-            self.problem,
-            self.local.data(),
-            point,
-            &mut self.scores,
-            reduction * self.violation,
-        );
+        let (reduction, budget) = match self.choose() && !is_first {
+            true => (CLOSING_REDUCTION, CLOSING_PASSES),
+            false => (GROWING_REDUCTION, GROWING_PASSES),
+        };
+        let (objective, limits) = (self.objective, (reduction * self.violation, budget));
+        let Self { columns: Some(columns), current, scores, residuals, .. } = self else {
+            return Step::Stalled;
+        };
+        let at = Scored { point: &mut current.point, scores, residuals, objective };
+        columns.solve(self.problem, self.local.data(), at, limits);
         self.survey();
-        self.watch.note(
-            self.current.value + self.problem.penalty().l1_value(&self.current.point),
-            self.violation,
-        )
+        self.watch.note(self.objective, self.violation)
     }
 
     fn point(&mut self) -> &[f64] {
@@ -162,7 +163,6 @@ impl Solver for OnWorkingSet<'_> {
 
     fn figures(&self) -> Vec<(&str, f64)> {
         let n_used = self.current.point.iter().filter(|&&value| value != 0.0).count();
-        let size = self.columns.as_ref().map_or(0, |columns| columns.parameters.len());
-        vec![("working_set", size as f64), ("non_zero", n_used as f64)]
+        vec![("working_set", self.members.len() as f64), ("non_zero", n_used as f64)]
     }
 }
