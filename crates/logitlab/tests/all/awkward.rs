@@ -1,6 +1,6 @@
 //! `auto` and the fast solvers against plain Newton, on random problems made awkward on purpose.
 
-use logitlab::core::{LocalProblem, Pairs, Problem, Random};
+use logitlab::core::{LocalProblem, Pairs, Problem, Random, Value};
 use logitlab::{Dataset, Design, Fit, FitError, FitOptions, Layout, Matrix};
 use rand::{RngExt, SeedableRng};
 
@@ -121,6 +121,46 @@ fn auto_certifies_l1_problems_and_leaves_exact_zeros() {
             .or(stray.map(|at| format!("weight {at} is not 0")))
             .map(|fault| format!("seed {seed}: {fault}"))
     }));
+}
+
+#[test]
+fn working_sets_find_what_the_whole_hessian_does() {
+    let on = |data: &Dataset<'_>, model: &str, l1: f64| {
+        let options = FitOptions {
+            l1: Some(l1),
+            solver: Some("proximal-newton".into()),
+            parameters: vec![("model".into(), Value::Text(model.into()))],
+            tol: Some(1e-6),
+            ..Default::default()
+        };
+        logitlab::fit(data, &options, |_| true).unwrap()
+    };
+    let n_seeds = std::env::var("LOGITLAB_FUZZ").map_or(20, |count| count.parse().unwrap());
+    assert_none((200..200 + n_seeds).filter_map(|seed| {
+        let (data, l1) = (awkward(seed), [1e-2, 1e-4][seed as usize / 5 % 2]);
+        let least = on(&data, "matrix", l1).objective;
+        fault(&data, &on(&data, "columns", l1), least).map(|fault| format!("seed {seed}: {fault}"))
+    }));
+}
+
+/// Undamped steps are without bound here, and plain coordinate descent crawls among words of the same few rows.
+#[test]
+fn a_weak_lasso_over_rare_words_is_certified_in_few_passes() {
+    let mut random = Random::seed_from_u64(1);
+    let (n_rows, n_words, n_classes) = (1500, 4000, 6);
+    let (mut starts, mut words, mut labels) = (vec![0], Vec::new(), Vec::new());
+    for _ in 0..n_rows {
+        let mut draw = |_| f64::from(n_words).powf(random.random_range(0.0..1.0)) as u32;
+        let own = std::collections::BTreeSet::from_iter((0..8).map(&mut draw));
+        labels.push(own.iter().nth(1).unwrap_or(&0) % n_classes);
+        words.extend(own);
+        starts.push(words.len());
+    }
+    let features = Matrix::sparse(n_words as usize, starts, words, None).unwrap();
+    let layout = Layout::Pairs(Pairs::seen(&features, &labels, None, n_classes as usize));
+    let data = Dataset::new(Design::new(features, layout, false).unwrap(), labels).unwrap();
+    let fit = fit(&data, "auto", (0.0, 0.03 / f64::from(n_rows)), 1e-6).unwrap();
+    assert!(fit.is_converged && fit.passes < 5000.0, "{:?} after {}", fit.gap, fit.passes);
 }
 
 #[test]

@@ -67,15 +67,21 @@ impl Model<'_, Dense> {
     /// A position where no coordinate's violation exceeds `tolerance`, if rounding allows.
     pub(crate) fn minimise(&self, tolerance: f64) -> Position {
         const MOST_ROUNDS: usize = 50;
+        /// A round that adds a smaller share to the gain has met rounding.
+        const LEAST_GROWTH: f64 = 1e-6;
         let (mut position, is_stiff) = (self.origin(), self.hessian.is_stiff.take());
         for round in 0..MOST_ROUNDS {
             // A solve costs about as much as these sweeps.
             let n_sweeps = if round == 0 && is_stiff { 3 } else { 4 + self.hessian.order / 64 };
+            let before = position.gain;
             if self.descend(&mut position, tolerance, n_sweeps) {
                 break;
             }
             self.hessian.is_stiff.set(true);
             solve_on_support(self, &mut position);
+            if position.gain >= (1.0 + LEAST_GROWTH) * before {
+                break;
+            }
         }
         position
     }
