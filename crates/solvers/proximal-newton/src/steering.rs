@@ -41,6 +41,7 @@ pub(crate) struct Steering {
     curved: Curved,
     /// See [`NEGLIGIBLE`].
     negligible: f64,
+    most_negligible: f64,
     /// Where the loss has next to no curvature, a plain Newton step is without bound. So each coordinate gets as
     /// much more as keeps its own violation from moving a score by over `1/caution`. That fades with the violation
     /// (after Doikov, 2023).
@@ -120,6 +121,7 @@ impl Steering {
         Self {
             curved: Curved::new(n_scores),
             negligible: NEGLIGIBLE,
+            most_negligible: NEGLIGIBLE,
             caution: CAUTION,
             sweeps_per_model: 0.0,
             was_exact: false,
@@ -256,8 +258,12 @@ impl Steering {
         let ratio = (true_energy() + added) / whole;
         if ratio > MISJUDGED {
             self.negligible /= 3.0;
+        } else if ratio < 0.5 {
+            // A row with huge values matters whatever its residual, and the diagonal is a poor stand-in for it.
+            self.negligible /= 30.0;
+            self.most_negligible = self.negligible;
         } else if ratio < MISJUDGED.powf(0.25) {
-            self.negligible = (2.0 * self.negligible).min(NEGLIGIBLE);
+            self.negligible = (2.0 * self.negligible).min(self.most_negligible);
         }
     }
 
@@ -276,7 +282,7 @@ impl Steering {
             self.caution = (4.0 * self.caution).max(CAUTION);
             self.kept = None;
         } else if share > 0.8 {
-            self.caution /= 2.0;
+            self.caution = (0.5 * self.caution).max(f64::EPSILON);
         }
     }
 }
