@@ -63,11 +63,19 @@ pub(crate) fn candidates(problem: &dyn Problem) -> Vec<Candidate> {
         trial_passes: is_newton_affordable.then(|| trial_before_matrix(data)),
         ..Candidate::plain(logitlab_sampled_newton::METHODS[0])
     };
+    // Conjugate gradients can crawl without end on columns of very different sizes, where Newton is only dear.
+    let has_newton_last =
+        !is_newton_affordable && memory::require_hessian(design.n_parameters()).is_ok();
+    let truncated = Candidate {
+        trial_passes: has_newton_last.then(|| by_truncated.max(10.0 * newton_step) / pass),
+        ..truncated
+    };
     let offers = [
         (by_dual < by_others, dual),
         (by_sampling < by_truncated, sampled),
         (is_newton_affordable, newton),
         (true, truncated),
+        (has_newton_last, Candidate::plain(RAPHSON)),
     ];
     offers
         .into_iter()

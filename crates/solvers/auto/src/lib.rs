@@ -5,6 +5,7 @@
 mod choice;
 
 use logitlab_core::certificate::{self, Certificate};
+use logitlab_core::kernels::vector;
 use logitlab_core::{
     Declined, Evidence, Guarantee, Method, Parameters, Problem, Setup, Solver, SolverInfo, Step,
 };
@@ -75,9 +76,11 @@ struct Auto<'p> {
 
 impl Auto<'_> {
     fn fails_trial(&mut self, passes: f64) -> bool {
-        let (Some(trial), Evidence::Estimate(estimate)) = (&mut self.trial, self.solver.evidence())
-        else {
-            return false;
+        let Some(trial) = &mut self.trial else { return false };
+        let estimate = match self.solver.evidence() {
+            Evidence::Estimate(estimate) => estimate,
+            Evidence::Gradient { gradient, .. } => vector::dot(gradient, gradient),
+            _ => return false,
         };
         trial.elapsed += passes;
         if trial.elapsed < trial.period && !estimate.is_nan() {
