@@ -242,6 +242,12 @@ impl Curvature for Expansion<'_> {
         if order == 0 {
             return;
         }
+        if order == 1 && self.problem.data.weights().is_none() {
+            let sum = |rows: Range<usize>| vector::sum_of(&self.residuals[rows], variance);
+            let sums = parallel::map_ranges(self.residuals.len(), self.residuals.len() / 2, sum);
+            out[0] = sums.iter().sum::<f64>() / self.problem.data.total_weight();
+            return;
+        }
         let mut sums = vec![0.0; n_pairs(order)];
         self.mean_over_chunks(design.n_events() * sums.len(), &mut sums, |events, sums| {
             let mut covariance = vec![0.0; sums.len()];
@@ -257,6 +263,10 @@ impl Curvature for Expansion<'_> {
 
     fn mean_odds(&self) -> f64 {
         let data = &self.problem.data;
+        if data.design.layout == Layout::Logistic && data.weights().is_none() {
+            return vector::sum_of(&self.residuals, |r| r.abs() / (1.0 - r.abs()))
+                / data.total_weight();
+        }
         let odds = |event: usize| {
             let residuals = self.residuals_of(event..event + 1);
             let wrong = residuals[(data.labels()[event] as usize).min(residuals.len() - 1)].abs();

@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 use std::ops::Range;
 
-use crate::{Row, parallel};
+use crate::{Row, parallel, vector};
 
 /// Why arrays do not form a matrix. Rows and columns count from 0.
 #[derive(Debug, Clone, PartialEq, thiserror::Error)]
@@ -67,7 +67,11 @@ impl<'a> Matrix<'a> {
         }
         let matrix = Self { n_rows, n_columns, storage };
         parallel::map_ranges(n_rows, matrix.n_stored(), |mut rows| {
-            rows.try_for_each(|row| matrix.check_row(row))
+            // A sum is finite only if its terms are, and short rows are slow to check one by one.
+            match matrix.dense_block(&rows) {
+                Some(block) if vector::sum(block).is_finite() => Ok(()),
+                _ => rows.try_for_each(|row| matrix.check_row(row)),
+            }
         })
         .into_iter()
         .collect::<Result<(), _>>()?;

@@ -15,7 +15,7 @@ use crate::{Matrix, Storage};
 const BAND: usize = 4;
 
 impl Matrix<'_> {
-    fn dense_block(&self, rows: &Range<usize>) -> Option<&[f64]> {
+    pub(crate) fn dense_block(&self, rows: &Range<usize>) -> Option<&[f64]> {
         let width = self.n_columns();
         match self.storage() {
             Storage::Dense(values) if width > 0 => {

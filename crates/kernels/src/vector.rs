@@ -112,12 +112,18 @@ pub fn scale(target: &mut [f64], factor: f64) {
 
 /// `Σ values`, on one thread.
 pub fn sum(values: &[f64]) -> f64 {
+    sum_of(values, |value| value)
+}
+
+/// `Σ term(value)`, on one thread.
+#[inline]
+pub fn sum_of(values: &[f64], term: impl Fn(f64) -> f64) -> f64 {
     let (eights, tail) = values.as_chunks::<8>();
     let mut sums = [0.0; 8];
     for values in eights {
-        sums.iter_mut().zip(values).for_each(|(sum, value)| *sum += value);
+        sums.iter_mut().zip(values).for_each(|(sum, &value)| *sum += term(value));
     }
-    sums.iter().chain(tail).sum()
+    sums.into_iter().chain(tail.iter().map(|&value| term(value))).sum()
 }
 
 /// `targetᵢ = aᵢ·bᵢ`.

@@ -108,9 +108,16 @@ impl Survey {
     /// Counts the values that are not 0 in each column.
     pub fn column_counts(features: &logitlab_core::kernels::Matrix<'_>) -> Vec<f64> {
         let mut counts = vec![0.0; features.n_columns()];
-        (0..features.n_rows()).for_each(|row| {
-            features.row(row).for_each(|column, value| counts[column] += f64::from(value != 0.0))
-        });
+        for row in (0..features.n_rows()).map(|row| features.row(row)) {
+            let count =
+                |count: &mut f64, value: f64| *count += if value != 0.0 { 1.0 } else { 0.0 };
+            match (row.columns(), row.values()) {
+                (None, Some(values)) => {
+                    counts.iter_mut().zip(values).for_each(|own| count(own.0, *own.1))
+                }
+                _ => row.for_each(|column, value| count(&mut counts[column], value)),
+            }
+        }
         counts
     }
 }
