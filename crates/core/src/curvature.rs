@@ -3,7 +3,7 @@
 
 use std::ops::Range;
 
-use logitlab_kernels::{PairSums, n_pairs, pair_index, parallel, vector};
+use logitlab_kernels::{PairSums, Row, n_pairs, pair_index, parallel, vector};
 
 use logitlab_linalg::Cholesky;
 
@@ -248,17 +248,30 @@ impl Curvature for Expansion<'_> {
             out[0] = sums.iter().sum::<f64>() / self.problem.data.total_weight();
             return;
         }
-        let mut sums = vec![0.0; n_pairs(order)];
-        self.mean_over_chunks(design.n_events() * sums.len(), &mut sums, |events, sums| {
-            let mut covariance = vec![0.0; sums.len()];
+        // Off the diagonal it is `−Σ s·p·pᵀ`. On it, that would cancel, so the variances are summed apart.
+        let (data, mut sums) = (&self.problem.data, vec![0.0; order + n_pairs(order)]);
+        self.mean_over_chunks(design.n_events() * sums.len() / 4, &mut sums, |events, sums| {
+            let (variances, products) = sums.split_at_mut(order);
+            let (mut products, mut shares) =
+                (PairSums::new(products, order, false, 1), vec![0.0; order]);
             for event in events {
-                self.covariance(event, self.problem.data.weight(event), &mut covariance);
-                sums.iter_mut().zip(&covariance).for_each(|(sum, term)| *sum += term);
+                let (residuals, weight) = (self.residuals_of(event..event + 1), data.weight(event));
+                variances
+                    .iter_mut()
+                    .zip(residuals)
+                    .for_each(|(sum, &r)| *sum += weight * variance(r));
+                if order > 1 {
+                    shares.copy_from_slice(residuals);
+                    shares[data.labels()[event] as usize] += 1.0;
+                    products.add(Row::dense(&shares), &[weight]);
+                }
             }
+            products.finish();
         });
-        out.iter_mut()
-            .enumerate()
-            .for_each(|(at, entry)| *entry = sums[pair_index(at / order, at % order)]);
+        for (at, entry) in out.iter_mut().enumerate() {
+            let (row, column) = (at / order, at % order);
+            *entry = if row == column { sums[row] } else { -sums[order + pair_index(row, column)] };
+        }
     }
 
     fn mean_odds(&self) -> f64 {

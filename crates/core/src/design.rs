@@ -3,8 +3,8 @@
 use std::borrow::Cow;
 use std::ops::Range;
 
-use logitlab_kernels::{Matrix, parallel};
-use pulp::Simd;
+use logitlab_kernels::{Matrix, Row, parallel, prefetch};
+use pulp::{Scalar, Simd};
 
 use crate::{DatasetError, Layout, Pairs, normaliser};
 
@@ -247,22 +247,38 @@ impl<'a> Design<'a> {
     }
 
     fn gather_pairs(&self, pairs: &Pairs<'_>, row: usize, weights: &[f64], out: &mut [f64]) {
+        let (row, starts, classes) =
+            (self.features.row(row), &pairs.starts[..], &pairs.classes[..]);
+        // A rare predicate's pairs are far off, so ask for all of them at once.
+        for &column in row.columns().unwrap_or_default() {
+            prefetch(classes.as_ptr().wrapping_add(starts[column as usize]));
+            prefetch(weights.as_ptr().wrapping_add(starts[column as usize]));
+        }
         out.fill(0.0);
-        self.features.row(row).for_each(|column, value| {
-            let at = pairs.of_column(column);
-            for (&class, weight) in pairs.classes[at.clone()].iter().zip(&weights[at]) {
-                out[class as usize] += value * weight;
-            }
-        });
+        row.for_each(
+            #[inline(always)]
+            |column, value| {
+                let at = starts[column]..starts[column + 1];
+                // SAFETY: the layout was checked, so a column's classes rise and stay below their number.
+                let own = unsafe {
+                    Row::sparse_unchecked(pairs.n_classes, &classes[at.clone()], &weights[at])
+                };
+                own.add_to(Scalar, value, out);
+            },
+        );
     }
 
     fn scatter_pairs(&self, pairs: &Pairs<'_>, row: usize, factors: &[f64], weights: &mut [f64]) {
-        self.features.row(row).for_each(|column, value| {
-            let at = pairs.of_column(column);
-            for (&class, weight) in pairs.classes[at.clone()].iter().zip(&mut weights[at]) {
-                *weight += value * factors[class as usize];
-            }
-        });
+        let (starts, classes) = (&pairs.starts[..], &pairs.classes[..]);
+        self.features.row(row).for_each(
+            #[inline(always)]
+            |column, value| {
+                let at = starts[column]..starts[column + 1];
+                for (&class, weight) in classes[at.clone()].iter().zip(&mut weights[at]) {
+                    *weight += value * factors[class as usize];
+                }
+            },
+        );
     }
 
     /// The scores of all events at `point`.

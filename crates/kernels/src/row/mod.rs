@@ -52,6 +52,15 @@ impl<'a> Row<'a> {
         Self { width: values.len(), entries: Entries::Dense(values) }
     }
 
+    /// A row with a value at each of some columns.
+    ///
+    /// # Safety
+    /// The columns must rise strictly and stay below `width`.
+    #[inline(always)]
+    pub unsafe fn sparse_unchecked(width: usize, columns: &'a [u32], values: &'a [f64]) -> Self {
+        Self::sparse(width, columns, Some(values))
+    }
+
     #[inline(always)]
     pub(crate) fn sparse(width: usize, columns: &'a [u32], values: Option<&'a [f64]>) -> Self {
         let entries = match values {

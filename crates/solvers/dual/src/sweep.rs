@@ -99,8 +99,18 @@ pub(crate) fn sweep_with<S: Simd>(
             let duals =
                 &state.duals[design.scores_of(soon.event as usize..soon.event as usize + 1)];
             duals.chunks(7).for_each(|line| prefetch(line.as_ptr()));
-            if let &Layout::Softmax { n_classes } = design.layout() {
-                next.row(design).1.prefetch_targets(weights, n_classes);
+            match design.layout() {
+                &Layout::Softmax { n_classes } => {
+                    next.row(design).1.prefetch_targets(weights, n_classes)
+                }
+                Layout::Pairs(pairs) => {
+                    let columns =
+                        next.row(design).1.columns().unwrap_or_default().iter().rev().take(32);
+                    columns.for_each(|&column| {
+                        prefetch(pairs.starts.as_ptr().wrapping_add(column as usize))
+                    });
+                }
+                _ => {}
             }
         }
         let (visit, event) = (visits[position], visits[position].event as usize);
