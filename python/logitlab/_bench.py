@@ -60,7 +60,6 @@ def results(folder: Path) -> Any:
         dtype=texts,
         keep_default_na=False,
         na_values=[""],
-        float_precision="round_trip",
     )
     frame.attrs["report"] = str(folder / "report.html")
     shell = sys.modules["IPython"].get_ipython() if "IPython" in sys.modules else None

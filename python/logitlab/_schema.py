@@ -87,9 +87,9 @@ def _indicators(column: dict[str, Any], values: Any) -> list[Any]:
     places, distinct = pd.factorize(values)
     if (places < 0).any():
         raise ValueError(f"Input X contains NaN in column {column['name']!r}.")
-    found = _native.find_levels(
-        column["levels"], [class_name(value) for value in distinct.tolist()]
-    )
+    # As Python's own, a float32 would gain digits, and a time could become a count.
+    spelt = distinct.astype(str) if distinct.dtype.kind in "fM" else distinct
+    found = _native.find_levels(column["levels"], [class_name(value) for value in spelt.tolist()])
     if None in found:
         unseen = distinct[found.index(None)]
         warnings.warn(

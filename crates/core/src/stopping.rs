@@ -75,9 +75,9 @@ pub struct Progress {
 /// bound on `e·n` makes that 10⁻⁸, which is six digits of any coefficient with |z| above 0.01.
 const SETTLED_TOTAL_EXCESS: f64 = 5e-17;
 
-/// Under L1 alone, a solver's own certificate is linear in the slopes' error, not quadratic. This share of `F` then
-/// leaves them ten digits.
-const SETTLED_LINEAR_EXCESS: f64 = 1e-11;
+/// Under L1 alone, a solver's own certificate is about the L1 term times the slopes' relative error: linear, not
+/// quadratic. This share of that term leaves them ten digits.
+const SETTLED_LINEAR_SHARE: f64 = 1e-10;
 
 /// Below this gap, a certificate that no longer improves has met rounding.
 const ROUNDING_GAP: f64 = 1e-12;
@@ -97,8 +97,8 @@ struct Examiner {
     stopping: Stopping,
     at_zero: f64,
     settled_excess: f64,
-    /// See [`SETTLED_LINEAR_EXCESS`].
-    is_linear: bool,
+    /// What [`SETTLED_LINEAR_SHARE`] allows at this point, or 0.
+    linear_excess: f64,
     /// The last certificate, of this point or an earlier one.
     latest: Certificate,
     /// The last certified excess over the solver's estimate at that time.
@@ -113,20 +113,20 @@ struct Examiner {
 impl Examiner {
     fn is_good(&self, certificate: Certificate) -> bool {
         let is_settled = !self.stopping.settle
-            || certificate.excess <= self.settled_excess
-            || self.is_linear
-                && certificate.excess <= SETTLED_LINEAR_EXCESS * certificate.objective;
+            || certificate.excess <= self.settled_excess.max(self.linear_excess);
         certificate.gap(self.at_zero) <= self.stopping.gap && is_settled
     }
 
     /// A guess at the excess from the solver's evidence, and the certificate that it gives for free.
     fn read_evidence(&mut self, driver: &mut Driver<'_>) -> (Option<f64>, Option<Certificate>) {
         let (penalty, shape) = (driver.problem().penalty(), driver.problem().shape());
-        self.is_linear = false;
+        self.linear_excess = 0.0;
         let value = match driver.solver().evidence() {
             Evidence::None => return (None, None),
             Evidence::Estimate(excess) => {
-                self.is_linear = penalty.l1() > 0.0 && penalty.l2() == 0.0;
+                if self.stopping.settle && penalty.l1() > 0.0 && penalty.l2() == 0.0 {
+                    self.linear_excess = SETTLED_LINEAR_SHARE * penalty.l1_value(driver.result().0);
+                }
                 return (Some(excess), None);
             }
             Evidence::Certified(certificate) => {
@@ -207,7 +207,7 @@ pub fn minimise(
         stopping,
         at_zero,
         settled_excess: SETTLED_TOTAL_EXCESS / driver.problem().shape().n_events as f64,
-        is_linear: false,
+        linear_excess: 0.0,
         // Until the objective is known, take a usual one for judging estimates.
         latest: Certificate { objective: 0.4 * at_zero, excess: f64::INFINITY },
         calibration: 1.0,

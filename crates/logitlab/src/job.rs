@@ -9,7 +9,7 @@ use logitlab_proximal_newton::Follower;
 use crate::existence::{self, Existence};
 use crate::inference::Information;
 use crate::prepared::Prepared;
-use crate::{DEFAULT_GAP, Fit, FitError, FitOptions, Separation, firth};
+use crate::{Fit, FitError, FitOptions, Separation, firth};
 
 /// Solvers that rescaled columns would not help, since they scale their own steps.
 const IN_OWN_UNITS: &[&str] = &["auto", "newton", "fisher", "sampled-newton", "proximal-newton"];
@@ -71,9 +71,11 @@ impl<'a> Job<'a> {
             Guarantee::Stochastic => 2_000.0,
             Guarantee::NonMinimising => 100.0,
         });
-        let gap = options.tol.unwrap_or(DEFAULT_GAP);
-        let stopping =
-            Stopping { settle: options.tol.is_none(), max_passes, ..Stopping::at_gap(gap) };
+        let stopping = Stopping {
+            settle: options.tol.is_none(),
+            max_passes,
+            ..Stopping::at_gap(options.gap())
+        };
         let parameters = Parameters::check(&info.parameters, &options.parameters)?;
         Ok(Self {
             class_factors: None,

@@ -27,7 +27,7 @@ pub struct FitOptions {
     pub solver: Option<String>,
     /// The solver's parameters.
     pub parameters: Vec<(String, Value)>,
-    /// The gap to stop at. By default [`DEFAULT_GAP`], and then on until the coefficients settle.
+    /// The gap to stop at. By default [`Self::gap`], and then on until the coefficients settle.
     pub tol: Option<f64>,
     /// The most passes. By default 100,000; 2,000 for a stochastic solver and 100 for the perceptron.
     pub max_passes: Option<f64>,
@@ -35,6 +35,14 @@ pub struct FitOptions {
     pub start: Option<Vec<f64>>,
     /// The seed of a solver that samples, and of the folds.
     pub seed: u64,
+}
+
+impl FitOptions {
+    /// The gap that counts as converged. Under L1 the certificate is linear in the slopes' rounding, so on large
+    /// values it cannot show [`DEFAULT_GAP`], and has no need to.
+    pub fn gap(&self) -> f64 {
+        self.tol.unwrap_or(if self.l1.is_some_and(|l1| l1 > 0.0) { 1e-7 } else { DEFAULT_GAP })
+    }
 }
 
 /// See [`FitOptions::class_weights`].

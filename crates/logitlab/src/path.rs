@@ -2,7 +2,7 @@
 
 use logitlab_core::kernels::vector;
 use logitlab_core::{
-    ColumnMoments, Dataset, Layout, LocalProblem, Penalty, Problem, Progress, Scaling,
+    ColumnMoments, Dataset, Iterate, Layout, LocalProblem, Penalty, Problem, Progress, Scaling,
 };
 use logitlab_proximal_newton::Follower;
 
@@ -56,13 +56,15 @@ impl Strength {
         let columns = || (0..units.len()).filter(|&column| square(column).is_normal());
         let (strongest, least) = if l1_share > 0.0 {
             // From the greatest slope of the model with intercepts alone, every weight is 0.
-            let slopes = null_gradient(&data)?;
+            let slopes = null_model(&data)?.gradient;
             let of_column = |column: usize| {
                 let own = &slopes[design.layout().parameters_of_column(column)];
                 units[column]
                     * own.iter().fold(0.0, |greatest: f64, slope| greatest.max(slope.abs()))
             };
-            let strongest = columns().map(of_column).fold(0.0, f64::max) / l1_share.max(1e-3);
+            // A hair above it, or rounding would decide.
+            let strongest =
+                (1.0 + 1e-4) * columns().map(of_column).fold(0.0, f64::max) / l1_share.max(1e-3);
             (
                 strongest,
                 strongest * if design.n_events() > design.n_weights() { 1e-4 } else { 1e-3 },
@@ -86,7 +88,8 @@ impl Strength {
     }
 }
 
-fn null_gradient(data: &Dataset<'_>) -> Result<Vec<f64>, FitError> {
+/// The fit with intercepts alone.
+pub(crate) fn null_model(data: &Dataset<'_>) -> Result<Iterate, FitError> {
     let (design, problem) = (data.design(), LocalProblem::new(data.borrowed(), 0.0, 0.0)?);
     let (mut point, mut gradient) =
         (vec![0.0; design.n_parameters()], vec![0.0; design.n_parameters()]);
@@ -96,8 +99,19 @@ fn null_gradient(data: &Dataset<'_>) -> Result<Vec<f64>, FitError> {
     {
         *intercept = (total / totals[0]).ln();
     }
-    problem.value_and_gradient(&point, &mut gradient);
-    Ok(gradient)
+    let mut value = problem.value_and_gradient(&point, &mut gradient);
+    // With offsets the intercept has no closed form, but its slope rises with it.
+    if design.offsets().is_some() && design.n_intercepts() == 1 {
+        let extent =
+            design.offsets().into_iter().flatten().fold(0.0, |most: f64, own| most.max(own.abs()));
+        let (last, mut reach) = (design.n_weights(), extent);
+        while reach > 1e-9 * extent.max(1.0) {
+            reach /= 2.0;
+            point[last] -= reach.copysign(gradient[last]);
+            value = problem.value_and_gradient(&point, &mut gradient);
+        }
+    }
+    Ok(Iterate { point, value, gradient })
 }
 
 /// Where a path has got to. It can go on over the same data in several calls.

@@ -7,6 +7,7 @@ use logitlab_core::{Dataset, Layout, LocalProblem, Pairs, Problem, Random};
 use rand::SeedableRng;
 use rand::seq::SliceRandom;
 
+use crate::path::null_model;
 use crate::weights::{Weighted, class_totals};
 use crate::{Fit, FitError, FitOptions, Strength, Walk};
 
@@ -117,13 +118,21 @@ impl Path {
                 expected: "from 2 to the number of rows",
             });
         }
-        // Under L1 the certified gap is about the root of the true one.
-        let tol = options.tol.or(Some(if penalties.iter().any(|at| at.l1() > 0.0) {
-            1e-2
-        } else {
-            1e-6
-        }));
-        let options = &FitOptions { tol, class_weights: None, start: None, ..options.clone() };
+        // Under L1 the certified gap is about the root of the true one. The weights that are shown need more than
+        // a held-out loss does.
+        let has_l1 = penalties.iter().any(|at| at.l1() > 0.0);
+        let start = (has_l1 && data.design().n_intercepts() > 0)
+            .then(|| null_model(&data))
+            .transpose()?
+            .map(|null| null.point);
+        let start = start.filter(|point| point.iter().all(|value| value.is_finite()));
+        let [options, for_folds] =
+            &if has_l1 { [1e-4, 1e-2] } else { [1e-6; 2] }.map(|gap| FitOptions {
+                tol: options.tol.or(Some(gap)),
+                class_weights: None,
+                start: start.clone(),
+                ..options.clone()
+            });
         let mut path = Self { steps: Vec::new(), n_folds };
         let mut walks: Vec<_> = (0..=n_folds).map(|_| Walk::default()).collect();
         let is_stopped = AtomicBool::new(false);
@@ -133,7 +142,7 @@ impl Path {
                 match place.checked_sub(1) {
                     Some(fold) => {
                         let is_held_out = |event: usize| folds[event] == Some(fold as u32);
-                        score(walk, &data, is_held_out, (stretch, options), &goes_on)
+                        score(walk, &data, is_held_out, (stretch, for_folds), &goes_on)
                             .map(|scores| (Vec::new(), scores))
                     }
                     None => {

@@ -27,6 +27,7 @@ mod text;
 use std::path::{Path, PathBuf};
 
 use logitlab_results::Results;
+use rayon::prelude::*;
 use render::Format;
 
 pub use chart::{Chart, Line, Plot};
@@ -107,7 +108,8 @@ impl<'r> Report<'r> {
     }
 
     fn write_figures(&self, folder: &Path, format: Format, extension: &str) -> Result<(), Error> {
-        self.document.sections.iter().flat_map(render::pictures).try_for_each(|picture| {
+        let pictures: Vec<_> = self.document.sections.iter().flat_map(render::pictures).collect();
+        pictures.par_iter().try_for_each(|picture| {
             let path = folder.join(&picture.path).with_extension(extension);
             files::write(&path, |file| picture.draw(&self.document).write(format, file))
         })

@@ -1,6 +1,6 @@
 //! What a user must know about a fit, in words.
 
-use logitlab::{DEFAULT_GAP, Fit, FitOptions, Path, Separation, Stop};
+use logitlab::{Fit, FitOptions, Path, Separation, Stop};
 use logitlab_data::{Schema, counted, printable};
 
 /// At most ten of `n_columns` columns.
@@ -35,8 +35,7 @@ pub fn stopped_short(fit: &Fit, options: &FitOptions) -> String {
     let distance = fit.gap.map_or("no bound on the gap could be certified".into(), |gap| {
         format!("the gap is at most {gap:.1e}")
     });
-    let (tolerance, steps) =
-        (options.tol.unwrap_or(DEFAULT_GAP), counted(fit.iterations as usize, "iteration"));
+    let (tolerance, steps) = (options.gap(), counted(fit.iterations as usize, "iteration"));
     format!(
         "`{}` stopped short of the tolerance {tolerance:e} after {steps}, because {why}; {distance}",
         fit.solver

@@ -4,6 +4,7 @@ use super::fields::{after_blank_line, next_field};
 use super::table::{Role, Table};
 use crate::Decimal;
 use crate::error::{Fault, Result};
+use crate::meaning::truth;
 use crate::read::{NAMED, Records};
 use crate::text::number::{self, Reading};
 use crate::text::{Block, counted, quoted};
@@ -44,7 +45,7 @@ impl Table {
     /// As [`Self::parse`], for a block of columns.
     pub fn take_columns(&self, block: &Block, out: &mut Records) -> Result<()> {
         let (trusts_numbers, mut digits) = (!self.missing_words.has_number(), zmij::Buffer::new());
-        for row in 0..block.columns[0].len() {
+        for row in 0..crate::parquet::n_rows(&block.columns) {
             for (column, (role, cells)) in self.roles.iter().zip(&block.columns).enumerate() {
                 match (*role, cells.numbers.get(row)) {
                     (Role::Number(place), Some(&value)) if trusts_numbers && value.is_finite() => {
@@ -217,6 +218,8 @@ impl Table {
                 Reading::Neither | Reading::Ambiguous => None,
             },
         };
+        // The model may come from a table that had these as 0 and 1.
+        let value = value.or_else(|| truth(cell).filter(|_| !self.is_training).map(f64::from));
         if value.is_some() || self.missing_words.in_numbers(cell) {
             return Ok(value);
         }

@@ -5,7 +5,7 @@ use super::dialect;
 use super::fields::{Record, records};
 use super::header::{self, Header};
 use crate::error::{Fault, Result};
-use crate::meaning::folded;
+use crate::meaning::{folded, truth};
 use crate::parquet::Batches;
 use crate::read::Purpose;
 use crate::text::{Blocks, counted, number, quoted};
@@ -118,7 +118,7 @@ impl Table {
 
     /// The table of a Parquet file. Its text is judged as that of CSV is.
     pub fn of_batches(
-        batches: &Batches,
+        batches: &mut Batches,
         options: &DataOptions,
         purpose: Purpose<'_>,
         notes: &mut Vec<String>,
@@ -130,7 +130,9 @@ impl Table {
             Some(0..) => Contents::Words,
             _ => Contents::Numbers,
         };
-        Self::new(Header::new(batches.names(), 1), contents, options, purpose, notes)
+        let table = Self::new(Header::new(batches.names(), 1), contents, options, purpose, notes)?;
+        batches.keep_to(|column| table.roles[column] != Role::Ignored)?;
+        Ok(table)
     }
 
     fn new(
@@ -164,7 +166,8 @@ impl Table {
     /// Refuses a first row with words in several numeric columns and no number in any.
     fn check_is_data(&self, row: &Record<'_>, numeric: &[usize]) -> Result<()> {
         let cells = || numeric.iter().map(|&column| row.cell(column));
-        let n_words = cells().filter(|cell| !self.missing_words.in_numbers(cell)).count();
+        let is_word = |cell: &&[u8]| !self.missing_words.in_numbers(cell) && truth(cell).is_none();
+        let n_words = cells().filter(is_word).count();
         if n_words < 2 || cells().any(|cell| number::is_number(cell) || number::is_not_finite(cell))
         {
             return Ok(());

@@ -11,4 +11,4 @@ pub use classes::{classes, labels};
 pub use encoder::{Encoder, Unknown};
 pub use groups::Groups;
 pub use inputs::inputs;
-pub use spelling::{Lookup, folded, tidied};
+pub use spelling::{Lookup, folded, tidied, truth};

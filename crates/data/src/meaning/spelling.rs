@@ -13,9 +13,12 @@ pub fn tidied(text: &str) -> String {
     if text.is_ascii() { text.into() } else { text.nfc().collect() }
 }
 
-/// What is left when letter case, letter width and a full stop at the end do not count.
+/// What is left when letter case, letter width, a full stop at the end and the way a time is written do not count.
 pub fn folded(text: &str) -> String {
     let text = tidied(text);
+    if let Some(moment) = as_moment(&text) {
+        return moment;
+    }
     let stem = text.strip_suffix('.').filter(|stem| stem.ends_with(char::is_alphabetic));
     let text = stem.unwrap_or(&text);
     if text.is_ascii() {
@@ -23,6 +26,29 @@ pub fn folded(text: &str) -> String {
     } else {
         text.nfkc().collect::<String>().to_lowercase()
     }
+}
+
+/// The one spelling of `2020-02-01T12:30:00.500Z` and its kin: with no zone if that is UTC, no zeros that
+/// end a fraction, and no time at midnight.
+fn as_moment(text: &str) -> Option<String> {
+    let (date, rest) = text.split_at_checked(10)?;
+    let is_in_place = |(at, byte): (usize, u8)| {
+        if at == 4 || at == 7 { byte == b'-' } else { byte.is_ascii_digit() }
+    };
+    let time =
+        rest.strip_prefix([' ', 'T']).filter(|_| date.bytes().enumerate().all(is_in_place))?;
+    let time = time.strip_suffix("+00:00").or(time.strip_suffix('Z')).unwrap_or(time).trim_end();
+    let time =
+        if time.contains('.') { time.trim_end_matches('0').trim_end_matches('.') } else { time };
+    let is_time = time.bytes().all(|byte| byte.is_ascii_digit() || b":.".contains(&byte));
+    is_time.then(|| if time == "00:00:00" { date.into() } else { format!("{date} {time}") })
+}
+
+/// The value of `true` or `false`, in any letter case.
+pub fn truth(text: &[u8]) -> Option<bool> {
+    [false, true]
+        .into_iter()
+        .find(|&value| text.eq_ignore_ascii_case(if value { b"true" } else { b"false" }))
 }
 
 /// The value of a text that is a number, and its one spelling: `1` for `+1`, `1.0` and `1,0`.
@@ -127,13 +153,16 @@ impl Lookup {
         Self::new(names, false)
     }
 
-    /// Also finds a name that is the same when [`folded`], if there is just one.
+    /// Also finds a name that is the same when [`folded`], if there is just one. False is 0 there, and true is 1.
     pub fn lenient(names: &[String]) -> Self {
         Self::new(names, true)
     }
 
     fn new(names: &[String], by_folding: bool) -> Self {
-        let by_value = names.iter().all(|name| as_number(name).is_some());
+        let is_value = |name: &String| {
+            as_number(name).is_some() || by_folding && truth(name.as_bytes()).is_some()
+        };
+        let by_value = names.iter().all(is_value);
         let exact = names.iter().cloned().zip(0..).collect();
         let mut lookup = Self { exact, alike: HashMap::default(), by_value, by_folding };
         for (name, place) in names.iter().zip(0..) {
@@ -146,7 +175,12 @@ impl Lookup {
 
     fn key(&self, text: &str) -> Option<String> {
         match self.by_value {
-            true => as_number(text).map(|number| number.1),
+            true => {
+                let truth = || truth(folded(text).as_bytes()).filter(|_| self.by_folding);
+                as_number(text)
+                    .map(|number| number.1)
+                    .or_else(|| Some(u8::from(truth()?).to_string()))
+            }
             false => self.by_folding.then(|| folded(text)),
         }
     }

@@ -2,34 +2,24 @@
 
 use std::io::Write;
 
-use parquet::basic::{ConvertedType, LogicalType, TimeUnit, Type};
+use parquet::basic::ConvertedType;
 use parquet::column::reader::{ColumnReader, ColumnReaderImpl};
-use parquet::data_type::DataType;
+use parquet::data_type::{ByteArray, DataType};
 use parquet::errors::Result;
 use parquet::record::Field;
-use parquet::schema::types::ColumnDescPtr;
+
+use super::column::{Column, Kind};
+use crate::source::hexadecimal;
 
 #[derive(Default)]
 pub struct Cells {
     /// One a row, with NaN for a null, or none if the cells are text.
     pub numbers: Vec<f64>,
+    /// Whether they were stored in 32 bits, and so have fewer digits.
+    is_single: bool,
     text: Vec<u8>,
     /// Where each row's text ends. A null has none.
     ends: Vec<usize>,
-}
-
-/// Whether a column's type is other than one of numbers.
-pub(super) fn holds_words(column: &ColumnDescPtr) -> bool {
-    use ConvertedType::*;
-    match (column.logical_type_ref(), column.converted_type()) {
-        (Some(LogicalType::Float16), _) | (_, DECIMAL) => false,
-        (Some(LogicalType::Timestamp(_)), _)
-        | (_, DATE | TIME_MILLIS | TIME_MICROS | TIMESTAMP_MILLIS | TIMESTAMP_MICROS) => true,
-        _ => matches!(
-            column.physical_type(),
-            Type::INT96 | Type::BYTE_ARRAY | Type::FIXED_LEN_BYTE_ARRAY
-        ),
-    }
 }
 
 /// The values that are not null, and which rows have one.
@@ -68,7 +58,12 @@ impl Cells {
             Some(&number) => match number as u8 {
                 digit @ 0..=9 if f64::from(digit) == number => &b"0123456789"[digit.into()..][..1],
                 _ => {
-                    let digits = buffer.format(number).as_bytes();
+                    let digits = if self.is_single {
+                        buffer.format(number as f32)
+                    } else {
+                        buffer.format(number)
+                    }
+                    .as_bytes();
                     digits.strip_suffix(b".0").unwrap_or(digits)
                 }
             },
@@ -87,7 +82,7 @@ impl Cells {
     pub(super) fn read(
         &mut self,
         reader: &mut ColumnReader,
-        column: &ColumnDescPtr,
+        column: &Column,
         n_rows: usize,
     ) -> Result<()> {
         use ColumnReader::*;
@@ -96,15 +91,27 @@ impl Cells {
         self.numbers.clear();
         self.text.clear();
         self.ends.clear();
-        let kind = column.converted_type();
-        let is_integer = !holds_words(column) && kind != ConvertedType::DECIMAL;
-        let is_unsigned = matches!(kind, ConvertedType::UINT_32 | ConvertedType::UINT_64);
-        let is_in_nanoseconds = matches!(
-            column.logical_type_ref(),
-            Some(LogicalType::Timestamp(time)) if time.unit == TimeUnit::NANOS
-        );
-        let is_exact =
-            |value: i64| is_integer && value.unsigned_abs() < EXACT && (value >= 0 || !is_unsigned);
+        self.is_single = matches!(reader, FloatColumnReader(_));
+        let (kind, stored) = (column.kind, &column.stored);
+        let is_unsigned =
+            matches!(stored.converted_type(), ConvertedType::UINT_32 | ConvertedType::UINT_64);
+        let is_exact = |value: i64| {
+            kind == Kind::Number && value.unsigned_abs() < EXACT && (value >= 0 || !is_unsigned)
+        };
+        let spell = |count: i64, field: &dyn Fn() -> Field, out: &mut Vec<u8>| match kind {
+            Kind::Moment { per_second, has_date } => {
+                write_moment(count.into(), per_second, has_date, out)
+            }
+            _ => Ok(write!(out, "{}", field())?),
+        };
+        let spell_bytes = |bytes: ByteArray, out: &mut Vec<u8>| {
+            match kind {
+                Kind::Text => out.extend(bytes.data().trim_ascii()),
+                Kind::Uuid => write!(out, "0x{}", hexadecimal(bytes.data()))?,
+                _ => write!(out, "{}", Field::convert_byte_array(stored, bytes)?)?,
+            }
+            Ok(())
+        };
         match reader {
             BoolColumnReader(own) => self.take_numbers(Batch::read(own, n_rows)?, f64::from),
             FloatColumnReader(own) => self.take_numbers(Batch::read(own, n_rows)?, f64::from),
@@ -113,30 +120,30 @@ impl Cells {
                 batch if batch.values.iter().all(|&value| is_exact(value.into())) => {
                     self.take_numbers(batch, f64::from)
                 }
-                batch => self.take_fields(batch, |value| Ok(Field::convert_int32(column, value))),
+                batch => self.take_text(batch, |value, out| {
+                    spell(value.into(), &|| Field::convert_int32(stored, value), out)
+                }),
             },
             Int64ColumnReader(own) => match Batch::read(own, n_rows)? {
                 batch if batch.values.iter().all(|&value| is_exact(value)) => {
                     self.take_numbers(batch, |value| value as f64)
                 }
-                batch if is_in_nanoseconds => {
-                    self.take_fields(batch, |value| Ok(Field::TimestampMicros(value / 1000)))
-                }
-                batch => self.take_fields(batch, |value| Ok(Field::convert_int64(column, value))),
-            },
-            Int96ColumnReader(own) => self.take_fields(Batch::read(own, n_rows)?, |value| {
-                Ok(Field::convert_int96(column, value))
-            }),
-            ByteArrayColumnReader(own) => {
-                self.take_fields(Batch::read(own, n_rows)?, |value| match kind {
-                    ConvertedType::DECIMAL => Field::convert_byte_array(column, value),
-                    _ => Ok(Field::Bytes(value)),
-                })
-            }
-            FixedLenByteArrayColumnReader(own) => self
-                .take_fields(Batch::read(own, n_rows)?, |value| {
-                    Field::convert_byte_array(column, value.into())
+                batch => self.take_text(batch, |value, out| {
+                    spell(value, &|| Field::convert_int64(stored, value), out)
                 }),
+            },
+            Int96ColumnReader(own) => self.take_text(Batch::read(own, n_rows)?, |value, out| {
+                let finer = i128::from(value.data()[0]) + (i128::from(value.data()[1]) << 32);
+                write_moment(
+                    i128::from(value.to_seconds()) * 1_000_000_000 + finer % 1_000_000_000,
+                    1_000_000_000,
+                    true,
+                    out,
+                )
+            }),
+            ByteArrayColumnReader(own) => self.take_text(Batch::read(own, n_rows)?, spell_bytes),
+            FixedLenByteArrayColumnReader(own) => self
+                .take_text(Batch::read(own, n_rows)?, |value, out| spell_bytes(value.into(), out)),
         }
     }
 
@@ -149,21 +156,36 @@ impl Cells {
         Ok(())
     }
 
-    fn take_fields<T>(
+    fn take_text<T>(
         &mut self,
         batch: Batch<T>,
-        field: impl Fn(T) -> Result<Field>,
+        spell: impl Fn(T, &mut Vec<u8>) -> Result<()>,
     ) -> Result<()> {
         for value in batch.by_row() {
-            match value.map(&field).transpose()? {
-                None => {}
-                Some(Field::Bytes(bytes)) => {
-                    self.text.extend(String::from_utf8_lossy(bytes.data().trim_ascii()).as_bytes())
-                }
-                Some(other) => write!(self.text, "{other}")?,
-            }
+            value.map(|value| spell(value, &mut self.text)).transpose()?;
             self.ends.push(self.text.len());
         }
         Ok(())
     }
+}
+
+/// As `2020-02-01 12:30:00.5`, whatever the unit. A date has no time at midnight.
+fn write_moment(count: i128, per_second: i128, has_date: bool, out: &mut Vec<u8>) -> Result<()> {
+    let (day, within) =
+        (count.div_euclid(86_400 * per_second), count.rem_euclid(86_400 * per_second));
+    if has_date {
+        write!(out, "{}{}", Field::Date(day as i32), if within == 0 { "" } else { " " })?;
+    }
+    if within > 0 || !has_date {
+        let (second, nanoseconds) =
+            (within / per_second, within % per_second * (1_000_000_000 / per_second));
+        let time = format!(
+            "{:02}:{:02}:{:02}.{nanoseconds:09}",
+            second / 3600,
+            second / 60 % 60,
+            second % 60
+        );
+        out.extend(time.trim_end_matches('0').trim_end_matches('.').as_bytes());
+    }
+    Ok(())
 }

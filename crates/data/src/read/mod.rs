@@ -68,9 +68,9 @@ impl Parser {
         };
         let mut blocks = match parquet::recognise(decompressed(stored.bytes)?, stored.file)? {
             Contents::Text(bytes) => Blocks::open(bytes, stored.size)?,
-            Contents::Parquet(batches) => {
+            Contents::Parquet(mut batches) => {
                 agreed(Some(Format::Csv))?;
-                let table = Table::of_batches(&batches, options, purpose, notes)?;
+                let table = Table::of_batches(&mut batches, options, purpose, notes)?;
                 return Ok((Self::Table(Box::new(table)), batches));
             }
         };

@@ -168,6 +168,19 @@ fn a_weak_lasso_over_rare_words_is_certified_in_few_passes() {
 }
 
 #[test]
+fn a_lasso_on_large_values_with_no_intercept_converges_by_default() {
+    let (mut random, labels) =
+        (Random::seed_from_u64(0), Vec::from_iter((0..200).map(|row| row % 2)));
+    let mut value =
+        |at: usize| 1e5 + f64::from(at.is_multiple_of(10)) + random.random_range(-1.0..1.0);
+    let features = Matrix::dense(200, 5, Vec::from_iter((0..1000).map(&mut value))).unwrap();
+    let data =
+        Dataset::new(Design::new(features, Layout::Logistic, false).unwrap(), labels).unwrap();
+    let options = FitOptions { l1: Some(0.01), ..Default::default() };
+    assert!(logitlab::fit(&data, &options, |_| true).unwrap().is_converged);
+}
+
+#[test]
 fn the_same_seed_and_threads_give_the_same_bits() {
     let pool = rayon::ThreadPoolBuilder::new().num_threads(3).build().unwrap();
     for (name, penalty) in [

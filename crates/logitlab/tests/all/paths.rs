@@ -18,11 +18,7 @@ fn each_step_and_its_held_out_loss_are_those_of_separate_fits() {
         let (path, folds) =
             (Path::new(&data, &grid, 3, &options, |_| true).unwrap(), folds(&data, 3, 3));
         if l1_share > 0.0 {
-            assert!(
-                path.steps[0].largest.iter().all(|own| own.1.abs() < 1e-9)
-                    && path.steps[1].n_used > 0,
-                "{name}"
-            );
+            assert!(path.steps[0].n_used == 0 && path.steps[1].n_used > 0, "{name}");
         }
         assert!(path.steps.iter().all(|step| step.is_converged) && path.simplest() <= path.best());
         let step = &path.steps[path.best().unwrap()];
@@ -90,4 +86,15 @@ fn a_path_that_reuses_its_hessian_stays_near_each_optimum() {
             assert!(step.is_converged && gap < 1e-5, "{name} at {:?}: {gap}", step.penalty);
         }
     }
+}
+
+#[test]
+fn a_lasso_path_starts_from_no_weights_with_offsets_too() {
+    let plain = bundled("heart_scale");
+    let offsets: Vec<f64> = plain.labels().iter().map(|&label| 3.0 + f64::from(label)).collect();
+    let design = plain.design().borrowed().with_offsets(offsets).unwrap();
+    let (data, options) = (Dataset::new(design, plain.labels()).unwrap(), FitOptions::default());
+    let grid = Strength::grid(&data, &options, 1.0, 100, None).unwrap();
+    let steps = Path::new(&data, &grid[..2], 0, &options, |_| true).unwrap().steps;
+    assert!(steps[0].n_used == 0 && steps[1].n_used > 0);
 }

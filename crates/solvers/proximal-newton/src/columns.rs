@@ -69,8 +69,10 @@ impl Columns {
                 .sum::<f64>()
         };
         let mut values: Vec<f64> = self.members.parameters.iter().map(|&at| point[at]).collect();
-        let mut passes = 0.0;
-        while passes < budget {
+        let share = self.members.n_stored as f64
+            / (design.features().n_stored() + design.n_scores()) as f64;
+        let mut cost = 0.0;
+        while cost < budget * design.pass_cost() as f64 {
             let (slopes, intercept_slope) = self.slopes(data, residuals);
             let start = Start { values: &values, residuals, slopes, intercept_slope, l1, l2 };
             let Some(target) = self.steering.aim(data, &self.members, start, tolerance) else {
@@ -97,7 +99,8 @@ impl Columns {
                 objective = loss / data.total_weight() + penalty_at(&trial);
                 objective
             });
-            passes += target.cost / design.pass_cost() as f64;
+            cost += target.cost;
+            problem.work().add_passes(share * (2.0 + target.n_sweeps));
             self.steering.note_step(&target, length, origin, objective);
             let Some(length) = length else { break };
             vector::add_scaled(scores, length, &self.changes);
@@ -106,7 +109,6 @@ impl Columns {
             }
             values = trial;
         }
-        problem.work().add_passes(passes);
         self.members.parameters.iter().zip(values).for_each(|(&at, value)| point[at] = value);
     }
 

@@ -100,6 +100,8 @@ pub(crate) struct Target {
     energy: Option<(f64, f64)>,
     /// What the step costs, in entries of a sparse pass.
     pub(crate) cost: f64,
+    /// How often finding it went over the columns.
+    pub(crate) n_sweeps: f64,
 }
 
 impl Rest {
@@ -185,6 +187,7 @@ impl Steering {
                 cost,
             )
         };
+        target.n_sweeps = if kept.factors.is_some() { target.n_sweeps } else { f64::from(is_new) };
         target.energy = target.energy.filter(|_| is_new);
         self.kept = Some(kept);
         Some(target)
@@ -310,6 +313,7 @@ impl Target {
             values: position.values,
             step,
             cost,
+            n_sweeps: position.n_sweeps,
         }
     }
 }
