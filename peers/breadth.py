@@ -1,6 +1,6 @@
 """Every feature through every interface, on five inputs, beside a peer or a limit.
 
-`cargo xtask breadth [features] [solvers] [dask]` runs this, and it prints the tables of docs/performance.md.
+`cargo xtask breadth [features] [solvers] [process] [dask]` runs this, and it prints the tables of docs/performance.md.
 """
 
 import json
@@ -295,8 +295,10 @@ def solvers() -> None:
 
 if __name__ == "__main__":
     warnings.simplefilter("ignore")
-    for part in sys.argv[2:] or ["features", "solvers", "dask"]:
-        if part == "dask":
-            subprocess.run([sys.executable, HERE / "race_dask.py"], check=True)
+    for part in sys.argv[2:] or ["features", "solvers", "process", "dask"]:
+        if part in ("process", "dask"):
+            subprocess.run(
+                [sys.executable, HERE / f"race_{part}.py", BUILT / "logitlab"], check=True
+            )
         else:
             {"features": features, "solvers": solvers}[part]()

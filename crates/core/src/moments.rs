@@ -1,6 +1,6 @@
 //! Where each column lies and how far it spreads.
 
-use logitlab_kernels::parallel;
+use logitlab_kernels::{Row, parallel};
 
 use crate::Dataset;
 
@@ -108,15 +108,26 @@ pub(crate) fn sampled_quartiles(
     let n_rows = SAMPLED_ROWS.min(features.n_rows());
     let rows =
         || (0..n_rows).map(|at| features.row(parallel::chunk(features.n_rows(), n_rows, at).start));
-    // A column whose median is not 0 is all but sure to be stored in one of the first few rows.
+    let least_count = share * (n_rows - 1) as f64;
+    // Few dense columns pass, so those are counted first. A sparse one whose median is not 0 is all but sure to be
+    // stored in one of the first few rows.
     let mut columns = Vec::new();
-    rows()
-        .take(if features.is_sparse() { 8 } else { 1 })
-        .for_each(|row| row.for_each(|column, _| columns.push(column)));
-    columns.sort();
-    columns.dedup();
+    if features.is_sparse() {
+        rows().take(8).for_each(|row| row.for_each(|column, _| columns.push(column)));
+        columns.sort();
+        columns.dedup();
+    } else {
+        let (values, mut totals) =
+            (|| rows().filter_map(Row::values), vec![0.0; features.n_columns()]);
+        for (before, row) in values().zip(values().skip(1)) {
+            for ((total, &value), &before) in totals.iter_mut().zip(row).zip(before) {
+                *total += if counts(value, before) { 1.0 } else { 0.0 };
+            }
+        }
+        columns.extend((0..totals.len()).filter(|&column| totals[column] >= least_count));
+    }
     let mut samples = vec![0.0; columns.len() * n_rows];
-    for (at, row) in rows().enumerate() {
+    for (at, row) in rows().enumerate().filter(|_| !columns.is_empty()) {
         let mut place = 0;
         row.for_each(|column, value| {
             while columns.get(place).is_some_and(|&other| other < column) {
@@ -132,8 +143,7 @@ pub(crate) fn sampled_quartiles(
         [1, 2, 3].map(|quarter| values[quarter * n_rows / 4])
     };
     let is_wanted = |values: &[f64]| {
-        values.windows(2).filter(|pair| counts(pair[1], pair[0])).count() as f64
-            >= share * (n_rows - 1) as f64
+        values.windows(2).filter(|pair| counts(pair[1], pair[0])).count() as f64 >= least_count
     };
     let samples = columns.into_iter().zip(samples.chunks_exact_mut(n_rows));
     samples

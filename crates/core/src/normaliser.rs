@@ -8,7 +8,7 @@ use std::ops::Range;
 
 use logitlab_kernels::math::{exp_in_place_with, exp_of_non_positive, ln_1p_in_place_with};
 use logitlab_kernels::vector::{dot_with, sum};
-use pulp::{Arch, Scalar, Simd};
+use pulp::{Arch, Simd};
 
 use crate::{Dataset, Design, Layout};
 
@@ -37,7 +37,8 @@ pub fn logistic<S: Simd>(simd: S, margin: S::f64s) -> (S::f64s, S::f64s) {
 /// `1/(1 + e^−score)`.
 #[inline(always)]
 pub fn sigmoid(score: f64) -> f64 {
-    logistic(Scalar, score).1
+    // On one value, the system's exponential is quicker than the vector one.
+    1.0 / (1.0 + (-score).exp())
 }
 
 /// Subtracts the greatest score from each.

@@ -8,7 +8,7 @@ mod product;
 
 pub use cholesky::Cholesky;
 pub use least_squares::LeastSquares;
-pub use product::{View, add_lower_product, add_product, mirror_lower};
+pub use product::{View, add_lower_product, add_product, mirror_lower, warm_up};
 
 /// Threads for a factorisation of this order. Small ones are faster on one.
 fn parallelism(order: usize, n_threads: usize) -> faer::Par {

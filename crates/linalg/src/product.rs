@@ -33,6 +33,13 @@ pub fn add_lower_product(target: &mut [f64], left: View<'_>, right: View<'_>) {
     triangular::matmul(target, lower, Accum::Add, left.0, full, right.0, full, 1.0, Par::Seq);
 }
 
+/// Takes the first product of the process, at which faer reads the sizes of every core's caches from the system.
+pub fn warm_up() {
+    const ORDER: usize = 24;
+    let square = View::new(&[0.0; ORDER * ORDER], ORDER);
+    add_product(std::hint::black_box(&mut [0.0; ORDER * ORDER]), square, square);
+}
+
 /// Copies the lower triangle of a row-major square onto the upper.
 pub fn mirror_lower(square: &mut [f64], order: usize) {
     const BAND: usize = 8;

@@ -9,6 +9,7 @@
 //! The ascent always starts from `q = y`, which is `w = 0`, whatever the starting point.
 
 mod anchor;
+mod interval;
 mod simplex;
 mod sweep;
 mod value;

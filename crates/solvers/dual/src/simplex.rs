@@ -5,7 +5,6 @@
 //! but for `τ`, so a Newton step costs one vector exponential. It starts from the model's own
 //! probabilities, and near the optimum its first step is enough.
 
-use logitlab_core::Layout;
 use logitlab_core::kernels::math::exp_of_non_positive;
 use pulp::Simd;
 
@@ -13,9 +12,9 @@ use pulp::Simd;
 const ABSENT: f64 = -1e30;
 
 /// A Newton step this small in every `z` is taken linearly in `q`, which keeps the sum at 1.
-const LINEAR_STEP: f64 = 0.3;
+pub(crate) const LINEAR_STEP: f64 = 0.3;
 
-const MOST_ITERATIONS: usize = 100;
+pub(crate) const MOST_ITERATIONS: usize = 100;
 
 /// Buffers padded to whole vectors.
 pub(crate) struct Simplex {
@@ -55,14 +54,12 @@ impl Simplex {
     pub(crate) fn measure<S: Simd>(
         &mut self,
         simd: S,
-        layout: &Layout<'_>,
         scores: &[f64],
         duals: &[f64],
         label: usize,
         stiffness: f64,
     ) -> f64 {
-        let is_logistic = matches!(layout, Layout::Logistic);
-        self.padded = (scores.len() + usize::from(is_logistic)).next_multiple_of(S::F64_LANES);
+        self.padded = scores.len().next_multiple_of(S::F64_LANES);
         let (logarithms, before) =
             (&mut self.logarithms[..self.padded], &mut self.steps[..self.padded]);
         logarithms[self.padded - S::F64_LANES..].fill(ABSENT);
@@ -70,11 +67,6 @@ impl Simplex {
         logarithms[..scores.len()].copy_from_slice(scores);
         before[..duals.len()].copy_from_slice(duals);
         (self.label, self.stiffness) = (label, stiffness);
-        if is_logistic {
-            // Class 1 comes first. Both probabilities move, and the one score only once.
-            (logarithms[1], before[1]) = (0.0, -duals[0]);
-            (self.label, self.stiffness) = (1 - label, 0.5 * stiffness);
-        }
         before[self.label] += 1.0;
         let (logarithms, before) = (S::as_mut_simd_f64s(logarithms).0, S::as_simd_f64s(before).0);
         let probabilities = S::as_mut_simd_f64s(&mut self.probabilities[..self.padded]).0;

@@ -3,9 +3,11 @@
 use std::ops::Range;
 
 use logitlab_core::kernels::{Row, prefetch};
+use logitlab_core::normaliser::wrong_side;
 use logitlab_core::{Dataset, Design, Layout};
 use pulp::{Arch, Simd};
 
+use crate::interval::Interval;
 use crate::simplex::Simplex;
 
 /// The dual variables, and the point that follows them.
@@ -116,32 +118,41 @@ pub(crate) fn sweep_with<S: Simd>(
         let (visit, event) = (visits[position], visits[position].event as usize);
         let (duals, (scale, row)) =
             (&mut state.duals[design.scores_of(event..event + 1)], visit.row(design));
-        scores.resize(duals.len(), 0.0);
-        if is_logistic {
-            scores[0] = scale * row.dot(simd, weights) + intercepts.first().unwrap_or(&0.0);
-            design.add_offsets(event..event + 1, &mut scores);
-        } else {
-            design.event_scores(simd, event, (weights, intercepts), &mut scores);
-        }
-        let (gain, label) = (state.gain * data.weight(event), data.labels()[event] as usize);
+        let (gain, label) = (state.gain * data.weight(event), data.labels()[event]);
         let stiffness = gain * f64::from(visit.squared_norm);
-        let gap = data.weight(event)
-            * simplex.measure(simd, design.layout(), &scores, duals, label, stiffness);
-        total_gap += gap;
-        visits[position].gap = gap.max(memory * visit.gap);
-        if gap <= state.negligible {
+        let mut is_worth_a_step = |gap: f64| {
+            let gap = data.weight(event) * gap;
+            total_gap += gap;
+            visits[position].gap = gap.max(memory * visit.gap);
+            gap > state.negligible
+        };
+        if is_logistic {
+            let constant =
+                intercepts.first().unwrap_or(&0.0) + design.offsets().map_or(0.0, |own| own[event]);
+            let side = wrong_side(label);
+            let interval =
+                Interval::new(side * (scale * row.dot(simd, weights) + constant), side * duals[0]);
+            if is_worth_a_step(interval.gap()) {
+                let dual = side * interval.maximise(stiffness);
+                let factor = gain * (std::mem::replace(&mut duals[0], dual) - dual);
+                let next = visits.get(position + 1).map_or(row, |next| next.row(design).1);
+                row.add_to_and_fetch(simd, scale * factor, weights, next);
+                intercepts
+                    .iter_mut()
+                    .for_each(|intercept| *intercept += state.intercept_square * factor);
+            }
+            continue;
+        }
+        scores.resize(duals.len(), 0.0);
+        design.event_scores(simd, event, (weights, intercepts), &mut scores);
+        if !is_worth_a_step(simplex.measure(simd, &scores, duals, label as usize, stiffness)) {
             continue;
         }
         simplex.maximise(simd, &mut scores);
         for (factor, dual) in scores.iter_mut().zip(duals) {
             *factor = gain * (std::mem::replace(dual, *factor) - *factor);
         }
-        match visits.get(position + 1) {
-            Some(next) if is_logistic => {
-                row.add_to_and_fetch(simd, scale * scores[0], weights, next.row(design).1)
-            }
-            _ => design.add_event(simd, event, &scores, weights),
-        }
+        design.add_event(simd, event, &scores, weights);
         intercepts
             .iter_mut()
             .zip(&scores)

@@ -13,7 +13,7 @@ pub(crate) const LEFT_OUT: u32 = u32::MAX;
 pub(crate) struct Curved {
     /// For each score, class by class: its place among those kept.
     pub(crate) places: Vec<u32>,
-    /// In the same order, `±√s·p` or, if it is left out or logistic, `±√s·p(1 − p)`. Those left out are negative.
+    /// In the same order, the root of `s·p` or, if it is left out or logistic, of `s·p(1 − p)`. Those left out are negated.
     pub(crate) roots: Vec<f64>,
     /// For each kept score: the mean that it counts towards, and its share there. The shares of one mean have
     /// unit length. A mean is an event's, or for the logistic model the intercept's.

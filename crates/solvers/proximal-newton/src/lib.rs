@@ -2,7 +2,7 @@
 //! model of the smooth part plus the L1 term by coordinate descent, then search along the result.
 //!
 //! A narrow problem's model is the Hessian itself ([`matrix`]). In a wide one, only a working
-//! set of the parameters takes part ([`working_set`]).
+//! set of the parameters takes part ([`working_set`]): [`columns`] takes its steps, and [`steering`] makes their models.
 
 mod columns;
 mod coordinates;
