@@ -117,3 +117,17 @@ fn a_fit_that_takes_many_steps_is_not_sent_to_the_programme() {
     let fit = fit(&data, "auto", 0.0).unwrap();
     assert!(fit.is_converged && fit.iterations > 25, "{} steps", fit.iterations);
 }
+
+/// Tall data are first judged by a sample, which here misses the one row that decides.
+#[test]
+fn one_row_in_thousands_decides_whether_a_column_separates() {
+    let with_last_at = |position: f64| {
+        let labels = Vec::from_iter((0..3000).map(|row| row % 2));
+        let row = |at: u32| [f64::from(at * at).sin(), f64::from(at % 2) * f64::from(1 + at % 7)];
+        let mut values = Vec::from_iter((0..3000).flat_map(row));
+        values[2 * 2999 + 1] = position;
+        dataset(2, values, Layout::Logistic, labels)
+    };
+    assert_eq!(separating_columns(&with_last_at(0.0), "auto"), [1]);
+    assert!(fit(&with_last_at(-1.0), "auto", 0.0).unwrap().is_converged);
+}
