@@ -1,20 +1,12 @@
 # As peers.yaml, on other data sets and at other penalties.
-# Five are not in the catalogue: put them into data/, from the UCI repository (credit_default, magic,
-# and sms_spam as word counts) and the LIBSVM Data collection (phishing, dna).
 title: auto against its peers, on further problems
 
 problems:
-  - { name: credit, data: ../data/credit_default.csv, C: 1 }
-  - { name: magic, data: ../data/magic.csv, C: 1 }
-  - { name: phishing, data: ../data/phishing.svm, C: 1 }
   - { name: mushrooms, data: mushrooms, C: 1 }
   - { name: a9a-100, data: a9a, C: 100 }
   - { name: a9a-0.01, data: a9a, C: 0.01 }
-  - { name: dna, data: ../data/dna.svm, C: 1 }
   - { name: digits, data: digits, C: 1 }
-  - { name: sms, data: ../data/sms_spam.svm, C: 1 }
   - { name: reviews, data: movie_reviews, C: 1 }
-  - { name: sms-l1, data: ../data/sms_spam.svm, l1: 1.794e-4 }
   - { name: reviews-l1, data: movie_reviews, l1: 5e-4 }
   - { name: w8a-l1, data: w8a, l1: 2e-5 }
   - { name: news-l1-weak, data: 20news.binary, l1: 3.182733544e-6, budget: { seconds: 8 } }
@@ -27,26 +19,21 @@ solvers:
     command: [../peers/.venv/bin/python, ../peers/run_liblinear.py]
     solver: l1
     first_tolerance: 1.0e-4
-    problems: [sms-l1, reviews-l1, w8a-l1, news-l1-weak]
-  - { <<: *liblinear, solver: primal, problems: [credit, magic, phishing, mushrooms, a9a-100, a9a-0.01, sms, reviews] }
-  - name: skglm
-    command: [../peers/.venv/bin/python, ../peers/run_skglm.py]
-    first_tolerance: 1.0e-6
-    startup_seconds: 300
-    problems: [sms-l1]
+    problems: [reviews-l1, w8a-l1, news-l1-weak]
+  - { <<: *liblinear, solver: primal, problems: [mushrooms, a9a-100, a9a-0.01, reviews] }
   - &sklearn
     name: sklearn
     command: [../peers/.venv/bin/python, ../peers/run_sklearn.py]
     solver: newton-cholesky
     threads: 1
     first_tolerance: 1.0e-4
-    problems: [credit, magic, phishing, mushrooms, a9a-100, dna, digits]
-  - { <<: *sklearn, solver: newton-cg, problems: [dna, digits, sms, reviews, a9a-0.01] }
+    problems: [mushrooms, a9a-100, digits]
+  - { <<: *sklearn, solver: newton-cg, problems: [digits, reviews, a9a-0.01] }
   - name: glmnet
     command: [../peers/.r/bin/Rscript, ../peers/run_glmnet.R]
     first_tolerance: 1.0e-7
     path: 8
-    problems: [sms-l1, reviews-l1, w8a-l1, digits-l1]
+    problems: [reviews-l1, w8a-l1, digits-l1]
 
 targets: 1.0e-6
 budget: { seconds: 2 }
