@@ -169,6 +169,11 @@ test("of 10,000 runs, only what is near the screen is drawn", async (context) =>
         }),
       ),
     );
+    // Each figure is also written as PDF, which is slow in a debug build, so few problems get held-out ones.
+    for (const own of runs.slice(20 * nSolvers)) {
+      delete own.trace.test_loss;
+      delete own.trace.test_accuracy;
+    }
     await withPage(`many-${nProblems}`, results(problems, runs), async (page) => {
       const opened = await page.evaluate(
         () => new Promise((done) => requestAnimationFrame(() => setTimeout(() => done(performance.now())))),
