@@ -9,9 +9,7 @@ import pickle
 import subprocess
 import sys
 import tempfile
-import time
 import warnings
-from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -23,6 +21,7 @@ import pyarrow.csv
 import pyarrow.parquet
 import statsmodels.api as sm
 from sklearn import datasets, linear_model, metrics
+from timing import output, seconds
 
 BUILT = Path(sys.argv[1])
 HERE = Path(__file__).parent
@@ -35,20 +34,6 @@ INPUTS = {
     "10× columns": (10_000, 200, 2),
     "10× classes": (10_000, 20, 20),
 }
-
-
-def seconds(action: Callable[[], object]) -> float:
-    """The least time of as many calls as fit into a quarter of a second."""
-    start, least = time.perf_counter(), math.inf
-    while least == math.inf or time.perf_counter() - start < 0.25:
-        clock = time.perf_counter()
-        action()
-        least = min(least, time.perf_counter() - clock)
-    return least
-
-
-def output(*words: object) -> str:
-    return subprocess.run(list(map(str, words)), check=True, capture_output=True, text=True).stdout
 
 
 def write_files(folder: Path, rows: int, columns: int, classes: int) -> tuple[Any, Any]:

@@ -6,10 +6,8 @@ The argument is the command. It needs Debian's liblinear-tools and time, and the
 import json
 import math
 import os
-import subprocess
 import sys
 import tempfile
-import time
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
@@ -17,6 +15,7 @@ from pathlib import Path
 import numpy as np
 import pyarrow.csv
 from sklearn.datasets import load_svmlight_file
+from timing import run, seconds
 
 DATA = Path(os.environ.get("LOGITLAB_DATA", "."))
 
@@ -28,19 +27,6 @@ PROBLEMS = [
     ("covtype.binary", 1, 0),
     ("20news.binary", 10, 7),
 ]
-
-
-def run(*words: object) -> "subprocess.CompletedProcess[str]":
-    return subprocess.run(list(map(str, words)), check=True, capture_output=True, text=True)
-
-
-def seconds(action: Callable[[], object], n_tries: int = 5) -> float:
-    least = math.inf
-    for _ in range(n_tries):
-        clock = time.perf_counter()
-        action()
-        least = min(least, time.perf_counter() - clock)
-    return least
 
 
 def megabytes(*words: object) -> float:
@@ -72,7 +58,7 @@ def race(command: str, name: str, c: float, solver: int, model: Path) -> str:
         if loss + l2 / 2 * weights @ weights <= least + 1e-6 * (math.log(2) - least):
             break
     sides = [(*ours, "--tol", 1e-6, "--output", model.with_suffix(".json")), theirs]
-    own, other = (seconds(partial(run, *side)) for side in sides)
+    own, other = (seconds(partial(run, *side), 5, budget=0) for side in sides)
     memory = " | ".join(f"{megabytes(*side):.0f}" for side in sides)
     return f"| {name} | {1e3 * own:,.0f} | {1e3 * other:,.0f} | {other / own:.1f} | {memory} |"
 
@@ -80,7 +66,7 @@ def race(command: str, name: str, c: float, solver: int, model: Path) -> str:
 def reading(command: str, name: str, peer: Callable[[Path], object]) -> str:
     fits = (run(command, "fit", DATA / name, "--l2", 1e9, "--tol", 0.5, "--json") for _ in range(5))
     own = min(json.loads(fit.stdout)["seconds"]["read"] for fit in fits)
-    other = seconds(partial(peer, DATA / name), 3)
+    other = seconds(partial(peer, DATA / name), 3, budget=0)
     return f"| Reading `{name}` | {1e3 * own:,.0f} | {1e3 * other:,.0f} | {other / own:.1f} | | |"
 
 

@@ -9,8 +9,6 @@ const MOST: usize = 1024;
 pub fn start(n_threads: Option<NonZeroUsize>) -> anyhow::Result<()> {
     let n_threads = n_threads.map_or(0, NonZeroUsize::get);
     anyhow::ensure!(n_threads <= MOST, "--threads {n_threads} is past the limit of {MOST}");
-    // It overlaps with reading the data. If there is no thread to spare, the first product does the same.
-    let _ = std::thread::Builder::new().spawn(logitlab::core::linalg::warm_up);
     Ok(rayon::ThreadPoolBuilder::new()
         .num_threads(n_threads)
         .use_current_thread()

@@ -39,6 +39,8 @@ struct Seconds {
 
 pub fn run(arguments: Arguments) -> Result<()> {
     crate::threads::start(arguments.reading.threads)?;
+    // It overlaps with reading the data. If there is no thread to spare, the first product does the same.
+    let _ = std::thread::Builder::new().spawn(logitlab::core::linalg::warm_up);
     let (source, mut options) = (Source::resolve(&arguments.data, "")?, arguments.fit_options());
     check_before_reading(&source, &options, &arguments)?;
 

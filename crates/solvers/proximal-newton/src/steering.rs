@@ -43,8 +43,7 @@ pub(crate) struct Steering {
     negligible: f64,
     most_negligible: f64,
     /// Where the loss has next to no curvature, a plain Newton step is without bound. So each coordinate gets as
-    /// much more as keeps its own violation from moving a score by over `1/caution`. That fades with the violation
-    /// (after Doikov, 2023).
+    /// much more as keeps its own violation from moving a score by over `1/caution`. That fades with the violation.
     caution: f64,
     /// What coordinate descent on the factors last needed for a model.
     sweeps_per_model: f64,
